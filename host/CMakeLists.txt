@@ -1,0 +1,22 @@
+find_package(FastFloat REQUIRED)
+
+add_library(scoresweep
+  reference/reference.cpp
+  support/buffer.cpp
+  support/text.cpp
+  support/workers.cpp
+)
+add_library(scoresweep::scoresweep ALIAS scoresweep)
+target_include_directories(scoresweep PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_compile_features(scoresweep PUBLIC cxx_std_20)
+target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(scoresweep PRIVATE FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
+
+# The library with its internal headers, for the rest of the project.
+add_library(scoresweep_internal INTERFACE)
+target_include_directories(scoresweep_internal INTERFACE .)
+target_link_libraries(scoresweep_internal INTERFACE scoresweep fmt::fmt)
+
+# Reading files.
+
+# Reports and the command.

@@ -1,0 +1,120 @@
+// What the driver asks of a back end: build the sweeps of a batch of jobs, and reduce them.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <scoresweep/evaluator.hpp>
+
+#include "metrics/areas.hpp"
+#include "metrics/goals.hpp"
+#include "metrics/mass.hpp"
+#include "support/workers.hpp"
+
+namespace scoresweep::detail {
+
+/// A test for "positive": the label is 1 (and must be 0 otherwise), or else it is `positive_class`.
+struct Truth {
+  Column labels;
+  std::optional<std::int64_t> positive_class{};
+};
+
+struct Job {
+  Column scores;
+  bool lower = false;
+  int truth = 0;  ///< a position in the batch's `truths`
+};
+
+/// Cuts every job into `count` sweeps: slices, or groups.
+struct Segments {
+  Column ids;  ///< integers from 0 to `count` - 1
+  std::int64_t count = 0;
+};
+
+/// Jobs over the same rows. Its sweeps are numbered by job, then by segment.
+struct Batch {
+  std::int64_t rows = 0;
+  std::vector<Truth> truths;
+  std::vector<Job> jobs;
+  std::optional<Column> weights{};
+  std::optional<Segments> segments{};
+  std::optional<Units> units{};  ///< set where batches must agree; else from the largest weights under any truth
+  CUstream_st* stream = nullptr;
+
+  [[nodiscard]] std::int64_t segment_count() const { return segments ? segments->count : 1; }
+  [[nodiscard]] std::int64_t sweep_count() const { return std::ssize(jobs) * segment_count(); }
+};
+
+/// What the labels and weights alone say.
+struct Census {
+  Units units;                     ///< all zero without weights
+  std::vector<Masses> totals;      ///< by truth, then by segment
+  std::vector<std::int64_t> rows;  ///< by segment; those of weight zero are absent
+};
+
+/// Where a sweep lies in a longer one, when the batch holds only a range of scores.
+struct Surroundings {
+  Masses start;
+  Masses total;
+};
+
+/// Asked of every sweep of a batch.
+struct Questions {
+  std::vector<Area> areas{};
+  std::vector<Goal> goals{};
+  /// Thresholds to count at: none, or a list for each job. The lists are ascending, may repeat a key or hold
+  /// `kFlagNothing`, and are all of one length.
+  std::vector<std::span<const WideKey>> probes{};
+  bool hull = false;
+  bool complete = false;  ///< the sweeps must have a step for every score
+  /// Receives each sweep in host memory, whole or range by range in order. Calls never overlap. Needs `complete`.
+  std::function<void(std::int64_t sweep, const Sweep& range)> on_sweep{};
+  std::span<const Surroundings> surroundings{};  ///< none, or one for each sweep
+
+  [[nodiscard]] std::int64_t probe_count() const { return probes.empty() ? 0 : std::ssize(probes.front()); }
+};
+
+/// Each member runs by sweep, then by question. The answers about a sweep that lacks a class need only be harmless,
+/// except for counts, PR areas where there are positives, and `flagged_at_least`.
+struct Answers {
+  std::vector<Mean> areas;
+  std::vector<Choice> choices;
+  std::vector<Counts> probed;
+  std::vector<std::vector<Counts>> hulls;  ///< if asked for: ROC points in order, every vertex of the hull among them
+
+  Answers() = default;
+  Answers(std::int64_t sweeps, const Questions& questions)
+      : areas(sweeps * questions.areas.size()),
+        choices(sweeps * questions.goals.size()),
+        probed(sweeps * questions.probe_count()),
+        hulls(questions.hull ? sweeps : 0) {}
+};
+
+/// Some row has a NaN score, or a label, weight or segment id out of range. The driver finds it and words the error.
+struct InvalidRows : std::exception {};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// The batch and its columns must stay until the next `load`, or the last `measure`.
+  virtual Census load(const Batch& batch) = 0;
+  virtual Answers measure(const Questions& questions) = 0;
+};
+
+/// Tests force a builder. Jobs that it cannot do go to the one that would be chosen.
+enum class Builder : std::uint8_t { automatic, general, rank, block, count };
+
+/// These two read host columns only.
+std::unique_ptr<Backend> make_reference_backend();
+std::unique_ptr<Backend> make_cpu_backend(Workers& workers, Builder builder = Builder::automatic);
+
+/// The instruction set that the CPU back end uses on this machine.
+std::string_view cpu_instruction_set();
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,114 @@
+// Every area is the mean of a height over the positives, so it is a sum of one term for each step of a sweep.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "metrics/sweep.hpp"
+
+namespace scoresweep::detail {
+
+struct Area {
+  enum class Kind : std::uint8_t { roc, pr_step, pr_interpolated, pr_trapezoid };
+
+  Kind kind = Kind::roc;
+  double max_fpr = 1;          ///< ROC areas end here
+  double min_recall = 0;       ///< PR areas begin here
+  double negative_weight = 1;  ///< in PR areas, against a positive's weight of 1
+};
+
+/// The area over its width. Dividing by the summed weight, not the known total, makes a perfect ranking exactly 1.
+struct Mean {
+  double sum = 0;
+  double weight = 0;
+
+  SCORESWEEP_HOST_DEVICE friend Mean operator+(Mean a, Mean b) { return {a.sum + b.sum, a.weight + b.weight}; }
+};
+
+/// The positive-negative pairs that a step's positives win among the `limit` highest negatives. Ties count half.
+/// No part of the step may lie past the limit.
+SCORESWEEP_HOST_DEVICE inline Mean pairs_won(Step step, double limit) {
+  const double positives = step.at.tp - step.above.tp;
+  return {positives * (limit - (step.above.fp + step.at.fp) / 2), positives * limit};
+}
+
+/// The PR terms take steps whose negatives are already weighted.
+SCORESWEEP_HOST_DEVICE inline Step weighted(Step step, double negative_weight) {
+  return {{step.above.tp, step.above.fp * negative_weight}, {step.at.tp, step.at.fp * negative_weight}};
+}
+
+/// 0 where nothing is flagged.
+SCORESWEEP_HOST_DEVICE inline double precision_of(Counts counts) {
+  constexpr double kTiny = 0x1p-1022;  // too small to change any sum but zero
+  return counts.tp / (counts.tp + counts.fp + kTiny);
+}
+
+SCORESWEEP_HOST_DEVICE inline Mean mean_over(Step step, double height) {
+  const double positives = step.at.tp - step.above.tp;
+  return {positives * height, positives};
+}
+
+/// Whether a step adds so little to what is flagged that `precision_along_short` is accurate to the last bit.
+SCORESWEEP_HOST_DEVICE inline bool is_short(Step step) {
+  return 32 * (step.at.tp + step.at.fp) < 33 * (step.above.tp + step.above.fp);
+}
+
+/// `precision_along` by the series of its logarithm, which needs one division.
+SCORESWEEP_HOST_DEVICE inline double precision_along_short(Step step) {
+  const double before = step.above.tp + step.above.fp;
+  const double after = step.at.tp + step.at.fp;
+  const double inverse = 1 / (before + after);
+  const double middle = (step.above.tp + step.at.tp) / (before + after);
+  const double z = (after - before) * inverse;
+  const double series = 1.0 / 3 + z * z * (1.0 / 5 + z * z * (1.0 / 7 + z * z * (1.0 / 9)));
+  return middle + (middle * z - (step.at.tp - step.above.tp) * inverse) * z * series;
+}
+
+/// The mean precision along the step's straight ROC segment.
+SCORESWEEP_HOST_DEVICE inline double precision_along(Step step) {
+  if (is_short(step)) return precision_along_short(step);
+  const double before = step.above.tp + step.above.fp;
+  if (before == 0) return precision_of(step.at);
+  const Counts added{step.at.tp - step.above.tp, step.at.fp - step.above.fp};
+  const double growth = (added.tp + added.fp) / before;
+  return precision_of(added) + (precision_of(step.above) - precision_of(added)) * (log1p(growth) / growth);
+}
+
+/// The point that lies `share` of the way through a step.
+SCORESWEEP_HOST_DEVICE inline Counts part_way(Step step, double share) {
+  return {step.above.tp + share * (step.at.tp - step.above.tp), step.above.fp + share * (step.at.fp - step.above.fp)};
+}
+
+SCORESWEEP_HOST_DEVICE inline Mean roc_term(Step step, double limit) {
+  if (step.at.fp <= limit) return pairs_won(step, limit);
+  const double all_pairs = (step.at.tp - step.above.tp) * limit;
+  if (step.above.fp >= limit) return {0, all_pairs};
+  const double inside = (limit - step.above.fp) / (step.at.fp - step.above.fp);
+  return {pairs_won({step.above, {part_way(step, inside).tp, limit}}, limit).sum, all_pairs};
+}
+
+SCORESWEEP_HOST_DEVICE inline Mean pr_term(Area::Kind kind, Step step, double min_tp) {
+  if (step.at.tp <= min_tp || step.at.tp == step.above.tp) return {};
+  const double outside = min_tp > step.above.tp ? (min_tp - step.above.tp) / (step.at.tp - step.above.tp) : 0;
+  const Step inside{part_way(step, outside), step.at};
+  if (kind == Area::Kind::pr_interpolated) return mean_over(inside, precision_along(inside));
+  const double last = precision_of(step.at);
+  if (kind == Area::Kind::pr_step) return mean_over(inside, last);
+  const double first = step.above.tp + step.above.fp == 0 ? last : precision_of(step.above);
+  return mean_over(inside, (first + outside * (last - first) + last) / 2);
+}
+
+SCORESWEEP_HOST_DEVICE inline Mean area_term(const Area& area, Step step, Counts total) {
+  if (area.kind == Area::Kind::roc) return roc_term(step, area.max_fpr * total.fp);
+  return pr_term(area.kind, weighted(step, area.negative_weight), area.min_recall * total.tp);
+}
+
+/// Adds the terms of steps `first`, `first + stride`, … below `last`.
+SCORESWEEP_HOST_DEVICE inline Mean sum_area(const Area& area, const Sweep& sweep, std::int64_t first, std::int64_t last,
+                                            std::int64_t stride = 1) {
+  Mean sum;
+  for (std::int64_t i = first; i < last; i += stride) sum = sum + area_term(area, sweep.step(i), sweep.total);
+  return sum;
+}
+
+}  // namespace scoresweep::detail

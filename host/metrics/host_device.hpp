@@ -1,0 +1,8 @@
+#pragma once
+
+// Marks the formulas that the CPU and the GPU share.
+#ifdef __CUDACC__
+#define SCORESWEEP_HOST_DEVICE __host__ __device__
+#else
+#define SCORESWEEP_HOST_DEVICE
+#endif

@@ -1,0 +1,153 @@
+// The plain back end that the others are held to. It shares the formulas with them, and no sweep code.
+#include <algorithm>
+#include <cmath>
+
+#include "backend/backend.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+class Reference : public Backend {
+ public:
+  Census load(const Batch& batch) override {
+    batch_ = &batch;
+    census_ = {batch.units.value_or(find_units()), std::vector<Masses>(batch.truths.size() * batch.segment_count()),
+               std::vector<std::int64_t>(batch.segment_count())};
+    for (std::int64_t row = 0; row < batch.rows; ++row) {
+      census_.rows[segment(row)] += weight(row) > 0 ? 1 : 0;
+      for (std::size_t truth = 0; truth < batch.truths.size(); ++truth) {
+        Masses& total = census_.totals[truth * batch.segment_count() + segment(row)];
+        total = total + masses(batch.truths[truth], row);
+      }
+    }
+    return census_;
+  }
+
+  Answers measure(const Questions& questions) override {
+    Answers answers;
+    std::int64_t index = 0;
+    for (std::size_t job = 0; job < batch_->jobs.size(); ++job) {
+      const std::vector<Row> rows = sorted_rows(batch_->jobs[job]);
+      auto row = rows.begin();
+      for (std::int64_t segment = 0; segment < batch_->segment_count(); ++segment, ++index) {
+        const Masses own_total = census_.totals[batch_->jobs[job].truth * batch_->segment_count() + segment];
+        const auto [start, total] =
+            questions.surroundings.empty() ? Surroundings{{}, own_total} : questions.surroundings[index];
+        std::vector<WideKey> key;
+        std::vector<double> tp, fp_above, fp;
+        for (Masses sum = start; row != rows.end() && row->segment == segment;) {
+          key.push_back(key_for(batch_->jobs[job], row->score));
+          fp_above.push_back(counts(sum).fp);
+          for (const Row first = *row; row != rows.end() && row->segment == segment && row->score == first.score;
+               ++row) {
+            sum = sum + row->masses;
+          }
+          tp.push_back(counts(sum).tp);
+          fp.push_back(counts(sum).fp);
+        }
+        const Sweep sweep{key.data(),      tp.data(),     fp_above.data(), fp.data(),
+                          std::ssize(key), counts(start), counts(total)};
+        if (questions.on_sweep) questions.on_sweep(index, sweep);
+        answer(questions, job, sweep, answers);
+      }
+    }
+    return answers;
+  }
+
+ private:
+  struct Row {
+    std::int64_t segment;
+    double score;
+    Masses masses;
+  };
+
+  static bool is_positive(const Truth& truth, std::int64_t row) {
+    const double label = value_at(truth.labels, row);
+    if (!truth.positive_class && label != 0 && label != 1) throw InvalidRows();
+    return label == static_cast<double>(truth.positive_class.value_or(1));
+  }
+
+  [[nodiscard]] double weight(std::int64_t row) const {
+    const double weight = batch_->weights ? value_at(*batch_->weights, row) : 1;
+    if (!std::isfinite(weight) || weight < 0) throw InvalidRows();
+    return weight;
+  }
+
+  [[nodiscard]] std::int64_t segment(std::int64_t row) const {
+    const std::int64_t id = batch_->segments ? value_at<std::int64_t>(batch_->segments->ids, row) : 0;
+    if (id < 0 || id >= batch_->segment_count()) throw InvalidRows();
+    return id;
+  }
+
+  [[nodiscard]] Units find_units() const {
+    if (!batch_->weights) return {};
+    double positive = 0;
+    double negative = 0;
+    for (const Truth& truth : batch_->truths) {
+      for (std::int64_t row = 0; row < batch_->rows; ++row) {
+        double& largest = is_positive(truth, row) ? positive : negative;
+        largest = std::max(largest, weight(row));
+      }
+    }
+    return {unit_exponent(positive), unit_exponent(negative)};
+  }
+
+  [[nodiscard]] Masses masses(const Truth& truth, std::int64_t row) const {
+    const bool positive = is_positive(truth, row);
+    const int exponent = positive ? census_.units.positive_exponent : census_.units.negative_exponent;
+    const Mass mass = batch_->weights ? mass_of(weight(row), exponent) : 1;
+    return positive ? Masses{mass, 0} : Masses{0, mass};
+  }
+
+  [[nodiscard]] Counts counts(Masses masses) const { return to_counts(masses, batch_->weights.has_value()); }
+
+  [[nodiscard]] std::vector<Row> sorted_rows(const Job& job) const {
+    std::vector<Row> rows;
+    for (std::int64_t row = 0; row < batch_->rows; ++row) {
+      const double score = value_at(job.scores, row);
+      if (std::isnan(score)) throw InvalidRows();
+      if (weight(row) > 0) rows.push_back({segment(row), score, masses(batch_->truths[job.truth], row)});
+    }
+    std::ranges::sort(rows, [&](const Row& a, const Row& b) {
+      if (a.segment != b.segment) return a.segment < b.segment;
+      return job.lower ? a.score < b.score : a.score > b.score;
+    });
+    return rows;
+  }
+
+  static WideKey key_for(const Job& job, double score) {
+    if (job.scores.type == Type::float64) return key_of<std::uint64_t>(score, job.lower);
+    return key_of<std::uint32_t>(static_cast<float>(score), job.lower);
+  }
+
+  static void answer(const Questions& questions, std::size_t job, const Sweep& sweep, Answers& answers) {
+    for (const Area& area : questions.areas) {
+      // Short runs keep the rounding error of a long sum small.
+      constexpr std::int64_t kRun = 4096;
+      Mean sum;
+      for (std::int64_t i = 0; i < sweep.size; i += kRun) {
+        sum = sum + sum_area(area, sweep, i, std::min(i + kRun, sweep.size));
+      }
+      answers.areas.push_back(sum);
+    }
+    for (const Goal& goal : questions.goals) {
+      answers.choices.push_back(goal.is_search() ? search(goal, sweep) : scan(goal, sweep, 0, sweep.size));
+    }
+    for (std::int64_t probe = 0; probe < questions.probe_count(); ++probe) {
+      answers.probed.push_back(counts_at(sweep, questions.probes[job][probe]));
+    }
+    if (questions.hull) {
+      auto& points = answers.hulls.emplace_back();
+      for (std::int64_t i = 0; i < sweep.size; ++i) points.push_back(sweep.at(i));
+    }
+  }
+
+  const Batch* batch_ = nullptr;
+  Census census_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_reference_backend() { return std::make_unique<Reference>(); }
+
+}  // namespace scoresweep::detail

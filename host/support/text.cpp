@@ -1,0 +1,46 @@
+#include "support/text.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+namespace scoresweep::detail {
+
+std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return lowered;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(trim(text.substr(0, end)));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(trim(text));
+  return parts;
+}
+
+std::optional<double> parse_number(std::string_view text, char decimal_point) {
+  using fast_float::chars_format;
+  const fast_float::parse_options options(chars_format::general | chars_format::allow_leading_plus, decimal_point);
+  double number = 0;
+  const char* end = text.data() + text.size();
+  // Past the range of a double, the result is still the correctly rounded one: zero or infinity.
+  const auto parsed = fast_float::from_chars_advanced(text.data(), end, number, options);
+  if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return std::nullopt;
+  return number;
+}
+
+std::string with_commas(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+}  // namespace scoresweep::detail

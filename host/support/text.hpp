@@ -1,0 +1,26 @@
+// Small pieces of text handling that options, readers and messages share.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scoresweep::detail {
+
+std::string_view trim(std::string_view text);
+
+/// Lowers ASCII letters only.
+std::string lower_case(std::string_view text);
+
+/// The trimmed parts between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The whole of `text` as a correctly rounded number, which may be infinite or NaN.
+std::optional<double> parse_number(std::string_view text, char decimal_point = '.');
+
+/// 48113 as "48,113".
+std::string with_commas(std::int64_t count);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,65 @@
+#include "support/workers.hpp"
+
+#include <hwy/contrib/thread_pool/thread_pool.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <exception>
+#include <fstream>
+#include <mutex>
+
+namespace scoresweep::detail {
+namespace {
+
+int count_cores() {
+  cpu_set_t allowed;
+  int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  double quota = 0;
+  double period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
+    cores = std::min(cores, static_cast<int>(std::ceil(quota / period)));
+  }
+  return std::max(cores, 1);
+}
+
+}  // namespace
+
+int available_cores() {
+  static const int cores = count_cores();
+  return cores;
+}
+
+Workers::Workers(int count)
+    : count_(std::min(count > 0 ? count : available_cores(), static_cast<int>(hwy::pool::kMaxThreads) + 1)) {}
+
+Workers::~Workers() = default;
+
+void Workers::run(std::int64_t tasks, const std::function<void(std::int64_t, int)>& task) {
+  if (count_ == 1 || tasks <= 1) {
+    for (std::int64_t index = 0; index < tasks; ++index) task(index, 0);
+    return;
+  }
+  if (!pool_) pool_ = std::make_unique<hwy::ThreadPool>(count_ - 1);
+
+  std::atomic<std::int64_t> next = 0;
+  std::mutex mutex;
+  std::int64_t failed = tasks;
+  std::exception_ptr failure;
+  // Tasks are claimed in order, so that the error that is reported does not depend on timing.
+  pool_->Run(0, std::min<std::int64_t>(count_, tasks), [&](std::uint64_t worker, std::size_t) {
+    for (std::int64_t index = next++; index < tasks; index = next++) {
+      try {
+        task(index, static_cast<int>(worker));
+      } catch (...) {
+        next = tasks;
+        const std::scoped_lock lock(mutex);
+        if (index < failed) std::tie(failed, failure) = std::pair(index, std::current_exception());
+      }
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace hwy {
+class ThreadPool;
+}
+
+namespace scoresweep::detail {
+
+/// The cores that this process may use, after its affinity mask and its container's quota.
+int available_cores();
+
+/// Threads that share out numbered tasks. They start on first use, so a small job never pays for them.
+class Workers {
+ public:
+  /// `count` includes the calling thread; 0 means `available_cores()`.
+  explicit Workers(int count);
+  ~Workers();
+
+  [[nodiscard]] int count() const { return count_; }
+
+  /// Calls `task(index, worker)` for each index below `tasks`, with `worker` below `count()`. Once a task has thrown,
+  /// later ones are skipped, and the exception of the lowest index is rethrown. Not reentrant.
+  void run(std::int64_t tasks, const std::function<void(std::int64_t index, int worker)>& task);
+
+ private:
+  int count_;
+  std::unique_ptr<hwy::ThreadPool> pool_;
+};
+
+}  // namespace scoresweep::detail

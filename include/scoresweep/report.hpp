@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <scoresweep/dataset.hpp>
+
+namespace scoresweep {
+
+/// One cell. `std::monostate` is null, and a double is never NaN. Text and slices live as long as their table.
+using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string_view, const Slice*>;
+
+/// A flat table. Cells are worked out when they are read, so a large grid costs nothing until then.
+class Table {
+ public:
+  struct Field {
+    std::string_view name;
+    std::function<Value(std::int64_t row)> cell;
+  };
+
+  Table(std::string_view name, std::int64_t size, std::vector<Field> fields)
+      : name_(name), size_(size), fields_(std::move(fields)) {}
+
+  [[nodiscard]] std::string_view name() const { return name_; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] std::span<const Field> fields() const { return fields_; }
+  [[nodiscard]] bool has(std::string_view field) const;
+
+  /// These throw InputError if there is no such row or field.
+  [[nodiscard]] Value cell(std::int64_t row, std::string_view field) const;
+  [[nodiscard]] std::optional<double> number(std::int64_t row, std::string_view field) const;  ///< none if null
+  [[nodiscard]] std::string_view text(std::int64_t row, std::string_view field) const;         ///< empty if null
+  [[nodiscard]] const Slice& slice(std::int64_t row) const;
+
+ private:
+  std::string_view name_;
+  std::int64_t size_;
+  std::vector<Field> fields_;
+};
+
+/// Why a value is undefined, or deserves a second look. The message does not repeat the keys, so equal ones can be
+/// shown together.
+struct Note {
+  std::string message;
+  std::optional<std::string> model{};
+  Slice slice{};
+  std::optional<double> scenario{};
+  std::optional<std::string> rule{};
+};
+
+struct Settings {
+  std::string version;
+  std::string device;  ///< the one that did the work: cpu, gpu or reference
+  std::int64_t rows_read = 0;
+  std::int64_t rows_dropped = 0;
+  /// The options as typed, for repeating the run. A flag has no values.
+  std::vector<std::pair<std::string, std::vector<std::string>>> options{};
+};
+
+/// Rows run by model, then by slice (overall first), then by scenario (as observed first), then by any further key.
+struct Report {
+  Settings settings;
+  std::vector<Table> tables;  ///< those that were asked for, `summary` first
+  std::vector<Note> notes;
+
+  [[nodiscard]] const Table* find(std::string_view table) const;   ///< null if it was not asked for
+  [[nodiscard]] const Table& table(std::string_view table) const;  ///< throws InputError instead
+
+  /// `notes` in the form of the other tables.
+  [[nodiscard]] Table notes_table() const;
+
+  /// An overall value, by a name such as "roc_auc", "recall@fpr=0.01" or "mcclish@0.1"; none if it is undefined. The
+  /// model may be left out where there is only one. Throws InputError if the report has no such value.
+  [[nodiscard]] std::optional<double> metric(std::string_view name, std::string_view model = {},
+                                             std::optional<double> scenario = {}) const;
+};
+
+}  // namespace scoresweep

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <scoresweep/dataset.hpp>
+
+namespace scoresweep {
+
+/// How an operating point is chosen.
+struct Rule {
+  enum class Kind : std::uint8_t {
+    threshold,
+    fpr,
+    recall,
+    precision,
+    top,
+    max_f1,
+    max_fbeta,
+    max_mcc,
+    max_youden,
+    min_cost,
+  };
+
+  /// Parses "fpr=0.01", "max-f1" and the like. Throws InputError.
+  Rule(std::string_view typed);
+  Rule(const char* typed) : Rule(std::string_view(typed)) {}
+
+  std::string text;
+  Kind kind{};
+  double value = 0;
+};
+
+/// What one error of each kind costs.
+struct Cost {
+  double fn = 0;
+  double fp = 0;
+};
+
+/// A threshold that an earlier evaluation chose.
+struct ChosenThreshold {
+  std::string model;
+  std::optional<double> scenario;  ///< none: as observed
+  std::string rule;
+  std::optional<double> threshold;  ///< none: flag nothing
+};
+
+/// Neighbouring points of one curve, most positive score first. Counts are cumulative, and in weight.
+struct CurvePiece {
+  std::string_view model;
+  const Slice& slice;
+  double positives;  ///< of the whole curve
+  double negatives;
+  std::span<const double> threshold;
+  std::span<const double> tp;
+  std::span<const double> fp;
+};
+
+/// What to work out, beyond the areas. The members are the command's options of the same names.
+struct Request {
+  /// Unset: fpr=0.01, recall=0.9, max-f1, and min-cost if there is a `cost`. Empty: no operating points.
+  std::optional<std::vector<Rule>> at{};
+  std::vector<double> grid{};
+  std::vector<double> prevalence{};
+  std::optional<double> volume{};
+  std::optional<Cost> cost{};
+  std::optional<double> beta{};
+  std::vector<double> max_fpr{};
+  std::vector<double> min_recall{};
+  bool hull = false;
+  bool pr_auc_interpolated = true;
+  double negative_rate = 1;
+  bool per_slice_thresholds = false;
+  /// Adds these rules, each model at its own threshold. With no `at`, they replace the default rules.
+  std::vector<ChosenThreshold> thresholds_from{};
+  /// Receives a point for every distinct score of every model and slice. Calls never overlap, and the pieces of one
+  /// curve come in order.
+  std::function<void(const CurvePiece&)> on_curve{};
+
+  /// ROC-AUC and average precision, and nothing else.
+  static Request areas_only() { return {.at = std::vector<Rule>{}, .pr_auc_interpolated = false}; }
+
+  /// Throws InputError if a value is out of range or a rule lacks what it needs. Evaluation checks this too.
+  void validate() const;
+};
+
+/// A part of a request as users type it, so that every interface parses it alike.
+struct RequestOption {
+  std::string_view name;   ///< without dashes in front
+  std::string_view value;  ///< a placeholder for help texts; empty for a flag
+  std::string_view help;
+  bool repeatable;
+  void (*apply)(Request& request, std::string_view typed);  ///< throws InputError
+};
+
+std::span<const RequestOption> request_options();
+
+}  // namespace scoresweep

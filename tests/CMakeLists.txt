@@ -1,0 +1,3 @@
+find_package(GTest REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
