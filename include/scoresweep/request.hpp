@@ -89,15 +89,17 @@ struct Request {
   void validate() const;
 };
 
-/// A part of a request as users type it, so that every interface parses it alike.
-struct RequestOption {
+/// A setting as users type it, so that every interface parses it alike.
+template <class Target>
+struct Option {
   std::string_view name;   ///< without dashes in front
   std::string_view value;  ///< a placeholder for help texts; empty for a flag
   std::string_view help;
   bool repeatable;
-  void (*apply)(Request& request, std::string_view typed);  ///< throws InputError
+  void (*apply)(Target& target, std::string_view typed);  ///< throws InputError
 };
 
-std::span<const RequestOption> request_options();
+/// The options for every member of a request but `thresholds_from` and `on_curve`.
+std::span<const Option<Request>> request_options();
 
 }  // namespace scoresweep

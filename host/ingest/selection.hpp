@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <scoresweep/request.hpp>
+
+namespace scoresweep::detail {
+
+/// Which columns and rows of the input are evaluated, as the user typed it. A name may hold a comma, so lists are
+/// split only once the columns are known.
+struct Selection {
+  std::string label;
+  std::vector<std::string> positive;
+  std::vector<std::string> negative;
+  std::vector<std::string> score;
+  std::vector<std::string> lower;
+  std::string weight;
+  std::string counts;
+  std::vector<std::string> by;
+  std::string group;
+  std::vector<std::string> where;
+  std::string join;
+  bool drop_missing = false;
+};
+
+std::span<const Option<Selection>> selection_options();
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <scoresweep/scoresweep.hpp>
+
+#include "ingest/selection.hpp"
+
+namespace scoresweep::detail {
+
+struct InputFile {
+  std::filesystem::path path;  ///< "-" for standard input
+  Slice partition{};           ///< from folder names such as day=7
+};
+
+/// Expands globs and folders. A file that is named twice is listed once. Throws InputError.
+std::vector<InputFile> list_inputs(const std::vector<std::string>& arguments);
+
+struct Progress {
+  std::int64_t rows = 0;             ///< read so far
+  std::optional<double> share_read;  ///< unknown for a pipe
+};
+
+struct FileJob {
+  std::vector<InputFile> inputs;
+  Selection selection;
+  Execution execution;
+  std::optional<std::int64_t> memory_limit{};   ///< bytes
+  std::function<void(Progress)> on_progress{};  ///< called from any thread, never by two at once
+};
+
+Report evaluate_files(const FileJob& job, const Request& request);
+
+}  // namespace scoresweep::detail
