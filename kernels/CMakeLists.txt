@@ -1,1 +1,2 @@
 target_sources(scoresweep PRIVATE absent.cpp)
+target_include_directories(scoresweep_internal INTERFACE .)

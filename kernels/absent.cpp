@@ -2,6 +2,7 @@
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
+#include "yardsticks.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -15,5 +16,13 @@ GpuSearch find_gpus() { return {{}, kBuiltWithoutCuda}; }
 std::unique_ptr<Backend> make_gpu_backend(Workers&, Builder) { throw SystemError(kBuiltWithoutCuda); }
 
 void download(const Column&, void*, CUstream_st*) { throw SystemError(kBuiltWithoutCuda); }
+
+DeviceCopy::DeviceCopy(const Column&) { throw SystemError(kBuiltWithoutCuda); }
+
+StockPipeline::StockPipeline(const Column&, Type) { throw SystemError(kBuiltWithoutCuda); }
+
+StockAreas StockPipeline::run(const Column&) { throw SystemError(kBuiltWithoutCuda); }
+
+void read_once(std::span<const Column>) { throw SystemError(kBuiltWithoutCuda); }
 
 }  // namespace scoresweep::detail

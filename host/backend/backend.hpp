@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -105,6 +106,9 @@ class Backend {
   /// The batch and its columns must stay until the next `load`, or the last `measure`.
   virtual Census load(const Batch& batch) = 0;
   virtual Answers measure(const Questions& questions) = 0;
+
+  /// The most rows that a batch with these columns may have. Longer ones must be cut into ranges of score.
+  virtual std::int64_t max_rows(const Batch& /*batch*/) { return std::numeric_limits<std::int64_t>::max(); }
 };
 
 /// Tests force a builder. Jobs that it cannot do go to the one that would be chosen.
