@@ -18,5 +18,12 @@ target_include_directories(scoresweep_internal INTERFACE .)
 target_link_libraries(scoresweep_internal INTERFACE scoresweep fmt::fmt)
 
 # Reading files.
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+
+add_library(scoresweep_io STATIC
+  io/parquet_writer.cpp
+)
+target_link_libraries(scoresweep_io PUBLIC scoresweep_internal PRIVATE Arrow::arrow_shared Parquet::parquet_shared)
 
 # Reports and the command.
