@@ -7,6 +7,7 @@
 #include <parquet/file_writer.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <scoresweep/error.hpp>
 
@@ -21,6 +22,9 @@ parquet::schema::NodePtr node_of(const ParquetWriter::Field& field) {
   if (field.kind == Kind::text) {
     return PrimitiveNode::Make(field.name, parquet::Repetition::OPTIONAL, parquet::LogicalType::String(),
                                parquet::Type::BYTE_ARRAY);
+  }
+  if (field.kind == Kind::float64_nan_as_null) {
+    return PrimitiveNode::Make(field.name, parquet::Repetition::OPTIONAL, parquet::Type::DOUBLE);
   }
   const auto type = field.kind == Kind::float32   ? parquet::Type::FLOAT
                     : field.kind == Kind::float64 ? parquet::Type::DOUBLE
@@ -41,6 +45,14 @@ void write_rows(parquet::ColumnWriter& column, const ParquetWriter::Values& valu
     if (column.type() == parquet::Type::FLOAT) {
       const std::vector<float> narrowed(numbers, numbers + count);
       dynamic_cast<parquet::FloatWriter&>(column).WriteBatch(count, nullptr, nullptr, narrowed.data());
+    } else if (column.descr()->schema_node()->is_optional()) {
+      std::vector<std::int16_t> present(count);
+      std::vector<double> defined;
+      for (std::int64_t row = 0; row < count; ++row) {
+        present[row] = std::isnan(numbers[row]) ? 0 : 1;
+        if (present[row] == 1) defined.push_back(numbers[row]);
+      }
+      dynamic_cast<parquet::DoubleWriter&>(column).WriteBatch(count, present.data(), nullptr, defined.data());
     } else {
       dynamic_cast<parquet::DoubleWriter&>(column).WriteBatch(count, nullptr, nullptr, numbers);
     }

@@ -16,7 +16,7 @@ namespace scoresweep::detail {
 /// Writes a Parquet file piece by piece, holding one row group at most. Every call may throw SystemError.
 class ParquetWriter {
  public:
-  enum class Kind : std::uint8_t { text, float32, float64, int64 };
+  enum class Kind : std::uint8_t { text, float32, float64, int64, float64_nan_as_null };
 
   struct Field {
     std::string name;

@@ -62,6 +62,7 @@ struct Settings {
   std::int64_t rows_dropped = 0;
   /// The options as typed, for repeating the run. A flag has no values.
   std::vector<std::pair<std::string, std::vector<std::string>>> options{};
+  std::vector<std::string> inputs{};  ///< files, globs and folders, as typed
 };
 
 /// Rows run by model, then by slice (overall first), then by scenario (as observed first), then by any further key.

@@ -59,6 +59,7 @@ struct CurvePiece {
   std::span<const double> threshold;
   std::span<const double> tp;
   std::span<const double> fp;
+  std::span<const std::string> slice_columns{};  ///< every column that any slice of this evaluation has, each once
 };
 
 /// What to work out, beyond the areas. The members are the command's options of the same names.
