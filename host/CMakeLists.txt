@@ -1,8 +1,26 @@
 find_package(FastFloat REQUIRED)
 
 add_library(scoresweep
+  cpu/cpu_backend.cpp
+  driver/curves.cpp
+  driver/dataset_checks.cpp
+  driver/engine.cpp
+  driver/evaluator.cpp
+  driver/groups.cpp
+  driver/measurement.cpp
+  driver/notes.cpp
+  driver/options.cpp
+  driver/plan.cpp
+  driver/report.cpp
+  driver/request.cpp
+  driver/results.cpp
+  driver/row_store.cpp
+  driver/score_order.cpp
+  driver/source.cpp
+  driver/tables.cpp
   reference/reference.cpp
   support/buffer.cpp
+  support/decimal.cpp
   support/text.cpp
   support/workers.cpp
 )

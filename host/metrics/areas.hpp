@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <compare>
 #include <cstdint>
 
 #include "metrics/sweep.hpp"
@@ -15,6 +16,8 @@ struct Area {
   double max_fpr = 1;          ///< ROC areas end here
   double min_recall = 0;       ///< PR areas begin here
   double negative_weight = 1;  ///< in PR areas, against a positive's weight of 1
+
+  auto operator<=>(const Area&) const = default;
 };
 
 /// The area over its width. Dividing by the summed weight, not the known total, makes a perfect ranking exactly 1.

@@ -2,6 +2,7 @@
 // Flagging nothing has merit 0. That order is total, so ranges and threads can choose apart and combine in any order.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 
 #include "metrics/exact.hpp"
@@ -30,6 +31,7 @@ struct Goal {
   double positive = 1;
   double negative = 1;
 
+  auto operator<=>(const Goal&) const = default;
   SCORESWEEP_HOST_DEVICE bool is_search() const { return kind <= Kind::flagged_at_least; }
   SCORESWEEP_HOST_DEVICE double weigh(Counts counts) const { return positive * counts.tp + negative * counts.fp; }
 };

@@ -1,0 +1,29 @@
+#include "driver/curves.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace scoresweep::detail {
+
+void send_curve(const Sweep& range, std::string_view model, const Slice& slice, ScoreOrder order, const Scale& scale,
+                const std::function<void(const CurvePiece&)>& receive) {
+  constexpr std::int64_t kPiece = 1 << 16;
+  const Counts total = scale.reported(range.total);
+  std::vector<double> threshold;
+  std::vector<double> tp;
+  std::vector<double> fp;
+  for (std::int64_t first = 0; first < range.size; first += kPiece) {
+    for (auto* values : {&threshold, &tp, &fp}) values->clear();
+    for (std::int64_t i = first; i < std::min(first + kPiece, range.size); ++i) {
+      const Step step = range.step(i);
+      if (step.at.tp == step.above.tp && step.at.fp == step.above.fp) continue;
+      const Counts counts = scale.reported(step.at);
+      threshold.push_back(order.threshold(range.key[i]));
+      tp.push_back(counts.tp);
+      fp.push_back(counts.fp);
+    }
+    if (!threshold.empty()) receive({model, slice, total.tp, total.fp, threshold, tp, fp});
+  }
+}
+
+}  // namespace scoresweep::detail

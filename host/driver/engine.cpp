@@ -1,0 +1,122 @@
+#include "driver/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+
+#include "backend/gpu.hpp"
+#include "driver/dataset_checks.hpp"
+#include "support/buffer.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Stands host copies in for device columns, for as long as it lives.
+class Downloads {
+ public:
+  explicit Downloads(CUstream_st* stream) : stream_(stream) {}
+
+  void fetch(Column& column) {
+    if (column.memory == Memory::host) return;
+    char* copy = buffers_.emplace_back().reserve<char>(column.size * size_of(column.type));
+    download(column, copy, stream_);
+    column = {copy, column.type, column.size};
+  }
+
+  Dataset fetch_all(Dataset dataset) {
+    for_each_column(dataset, [&](Column& column) { fetch(column); });
+    return dataset;
+  }
+
+ private:
+  CUstream_st* stream_;
+  std::vector<Buffer> buffers_;
+};
+
+bool has_device_column(const Dataset& dataset) {
+  bool found = false;
+  for_each_column(dataset, [&](const Column& column) { found |= column.memory == Memory::device; });
+  return found;
+}
+
+/// For host columns. The GPU's time is nearly all start-up and upload.
+bool gpu_would_be_faster(const Dataset& dataset, int threads, bool started) {
+  constexpr double kStartSeconds = 0.3;
+  constexpr double kCallSeconds = 3e-4;
+  constexpr double kUploadBytesPerSecondPerThread = 6e9;
+  constexpr double kUploadBytesPerSecond = 25e9;
+  constexpr double kCpuSecondsPerScore = 2e-9;
+  constexpr double kWeightsSlowdown = 3;
+
+  const auto rows = static_cast<double>(dataset.labels.size);
+  double bytes = 0;
+  for_each_column(dataset, [&](const Column& column) { bytes += rows * size_of(column.type); });
+  const double upload = bytes / std::min(kUploadBytesPerSecond, kUploadBytesPerSecondPerThread * threads);
+  const double sweep = rows * static_cast<double>(dataset.models.size()) * kCpuSecondsPerScore / threads;
+  const auto passes = static_cast<double>(1 + dataset.slicings.size() + (dataset.groups ? 1 : 0));
+  return (started ? 0 : kStartSeconds) + passes * (kCallSeconds + upload) <
+         passes * sweep * (dataset.weights ? kWeightsSlowdown : 1);
+}
+
+int checked_threads(int threads) {
+  if (threads < 0) throw InputError(fmt::format("--threads is {}, but must be at least 1", threads));
+  return threads;
+}
+
+}  // namespace
+
+Engine::Engine(Execution execution) : wanted_(execution.device), workers_(checked_threads(execution.threads)) {}
+
+Device Engine::device_for(const Dataset& dataset) {
+  if (wanted_ != Device::automatic) return wanted_;
+  if (has_device_column(dataset)) return Device::gpu;
+  if (!gpu_would_be_faster(dataset, workers_.count(), gpu_ != nullptr)) return Device::cpu;
+  if (!has_gpu_) has_gpu_ = !find_gpus().usable.empty();
+  return *has_gpu_ ? Device::gpu : Device::cpu;
+}
+
+Backend& Engine::backend(Device device) {
+  if (device == Device::gpu) return *(gpu_ ? gpu_ : gpu_ = make_gpu_backend(workers_));
+  if (device == Device::reference) return *(reference_ ? reference_ : reference_ = make_reference_backend());
+  return *(cpu_ ? cpu_ : cpu_ = make_cpu_backend(workers_));
+}
+
+Report Engine::evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream) {
+  request.validate();
+  check_shape(dataset);
+  const Device device = device_for(dataset);
+  Downloads downloads(stream);
+  if (device != Device::gpu && has_device_column(dataset))
+    return evaluate(downloads.fetch_all(dataset), request, stream);
+  try {
+    return report_of(measure(backend(device), dataset, request, stream), device, dataset.labels.size);
+  } catch (const InvalidRows&) {
+    explain_invalid_rows(downloads.fetch_all(dataset));
+  }
+}
+
+Results Engine::measure(Backend& backend, const Dataset& dataset, const Request& request, CUstream_st* stream) {
+  Results results;
+  WholeSource source(backend, dataset, stream);
+  results.add(source, dataset, request);
+  if (dataset.groups) {
+    Dataset grouped = dataset;
+    Downloads downloads(stream);
+    for (Slicing& slicing : grouped.slicings) {
+      downloads.fetch(slicing.ids);
+      if (grouped.groups) downloads.fetch(grouped.groups->ids);
+    }
+    results.groups.emplace(dataset).add(backend, grouped, results.common().units(), stream);
+  }
+  return results;
+}
+
+Report report_of(Results results, Device device, std::int64_t rows) {
+  const auto shared = std::make_shared<const Results>(std::move(results));
+  const char* name = device == Device::gpu ? "gpu" : device == Device::cpu ? "cpu" : "reference";
+  return {{std::string(version()), name, rows}, tables_of(shared), notes_on(*shared)};
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,39 @@
+#include <fstream>
+
+#include <scoresweep/evaluator.hpp>
+
+#include "backend/gpu.hpp"
+#include "driver/engine.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep {
+namespace {
+
+std::string cpu_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return std::string(detail::trim(line.substr(line.find(':') + 1)));
+  }
+  return "unknown CPU";
+}
+
+}  // namespace
+
+Evaluator::Evaluator(Execution execution) : engine_(std::make_unique<detail::Engine>(execution)) {}
+Evaluator::Evaluator(Evaluator&&) noexcept = default;
+Evaluator& Evaluator::operator=(Evaluator&&) noexcept = default;
+Evaluator::~Evaluator() = default;
+
+Report Evaluator::evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream) {
+  return engine_->evaluate(dataset, request, stream);
+}
+
+Hardware hardware() {
+  auto [gpus, why_none] = detail::find_gpus();
+  return {cpu_name(), std::string(detail::cpu_instruction_set()), detail::available_cores(), std::move(gpus),
+          std::move(why_none)};
+}
+
+std::string_view version() { return SCORESWEEP_VERSION; }
+
+}  // namespace scoresweep

@@ -1,0 +1,165 @@
+#include "driver/measurement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+
+#include "driver/curves.hpp"
+#include "metrics/hull.hpp"
+#include "support/sorted.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+void keep_vertices(std::vector<Counts>& points) {
+  points.insert(points.begin(), Counts{});
+  std::int64_t size = 0;
+  for (const Counts next : points) size = extend_hull(points.data(), size, next);
+  points.resize(size);
+  points.shrink_to_fit();
+}
+
+double over_width(const Area& area, Mean mean, Counts total) {
+  const bool defined = total.tp > 0 && (area.kind != Area::Kind::roc || total.fp > 0);
+  return defined ? std::clamp(mean.sum / mean.weight, 0.0, 1.0) : NAN;
+}
+
+/// How much of the step that it reaches `top=` takes.
+double tie_share(double top, const Goal& goal, Step step) {
+  constexpr double kRounding = 1e-14;
+  if (top >= goal.weigh(step.at) * (1 - kRounding)) return 1;
+  return (top - goal.weigh(step.above)) / (goal.weigh(step.at) - goal.weigh(step.above));
+}
+
+Counts cut_tie(Step step, double share) { return share == 1 ? step.at : part_way(step, share); }
+
+}  // namespace
+
+Measurement::Measurement(Source& source, const Dataset& dataset, const Request& request) {
+  names_.reserve(dataset.models.size());
+  for (const Model& model : dataset.models) {
+    names_.push_back(model.name);
+    orders_.push_back({model.scores.type, model.lower});
+  }
+  const Census& overall = stages_.emplace_back(source.load(std::nullopt)).census;
+  if (overall.rows.front() == 0) throw InputError("no rows are left to evaluate: every weight is zero");
+  plan_ = std::make_unique<Plan>(request, overall, dataset.weights.has_value());
+  measure(source, dataset, request);
+  for (std::size_t slicing = 0; slicing < dataset.slicings.size(); ++slicing) {
+    stages_.emplace_back(source.load(slicing));
+    measure(source, dataset, request);
+  }
+}
+
+/// Fills the last stage, whose cut the source has loaded.
+void Measurement::measure(Source& source, const Dataset& dataset, const Request& request) {
+  const std::size_t cut = stages_.size() - 1;
+  Stage& stage = stages_.back();
+  const bool chooses = chooser({cut, 0}).cut == cut;
+  add_probes(stage, !chooses);
+
+  Questions questions{.areas = plan().areas(), .hull = request.hull};
+  if (chooses) questions.goals = plan().goals();
+  for (const std::size_t list : stage.probes_of) questions.probes.emplace_back(stage.probes[list]);
+  questions.complete =
+      request.on_curve || std::ranges::count(questions.goals, Goal::Kind::flagged_at_least, &Goal::kind);
+  if (request.on_curve) {
+    questions.on_sweep = [&, segments = std::ssize(stage.census.rows)](std::int64_t sweep, const Sweep& range) {
+      const Slice overall;
+      const Slice& slice = cut == 0 ? overall : dataset.slicings[cut - 1].slices[sweep % segments];
+      send_curve(range, name(sweep / segments), slice, order(sweep / segments), plan().observed(), request.on_curve);
+    };
+  }
+  stage.answers = source.measure(questions);
+  for (auto& points : stage.answers.hulls) keep_vertices(points);
+}
+
+void Measurement::add_probes(Stage& stage, bool at_overall_points) const {
+  const bool differ = at_overall_points || !plan().request().thresholds_from.empty();
+  for (std::size_t model = 0; model < model_count(); ++model) {
+    if (differ || model == 0 || order(model) != order(model - 1)) {
+      stage.probes.push_back(probes_for(model, at_overall_points));
+    }
+    stage.probes_of.push_back(stage.probes.size() - 1);
+  }
+  const std::size_t longest = std::ranges::max(stage.probes, {}, &std::vector<WideKey>::size).size();
+  for (auto& keys : stage.probes) keys.insert(keys.begin(), longest - keys.size(), kFlagNothing);
+}
+
+std::vector<WideKey> Measurement::probes_for(std::size_t model, bool at_overall_points) const {
+  std::vector<WideKey> keys;
+  for (const double threshold : plan().request().grid) keys.push_back(order(model).key(threshold));
+  for (const Scenario& scenario : plan().scenarios()) {
+    for (const PointRule& rule : plan().rules()) {
+      if (rule.is_fixed()) {
+        keys.push_back(fixed_key(model, scenario, rule));
+      } else if (const auto chosen = at_overall_points ? point(model, {}, scenario, rule) : std::nullopt) {
+        keys.push_back(chosen->key);
+        if (chosen->tie_share < 1) keys.push_back(chosen->key - 1);
+      }
+    }
+  }
+  sort_distinct(keys);
+  return keys;
+}
+
+std::int64_t Measurement::sweep(std::size_t model, Place place) const {
+  return model * stages_[place.cut].census.rows.size() + place.segment;
+}
+
+WideKey Measurement::fixed_key(std::size_t model, const Scenario& scenario, const PointRule& rule) const {
+  const auto threshold = plan().fixed_threshold(rule, name(model), scenario);
+  return threshold ? order(model).key(*threshold) : kFlagNothing;
+}
+
+Counts Measurement::total(Place place) const {
+  return to_counts(stages_[place.cut].census.totals[place.segment], plan().weighted());
+}
+
+double Measurement::weight(Place place) const {
+  return std::ldexp(total(place).tp, units().positive_exponent) +
+         std::ldexp(total(place).fp, units().negative_exponent);
+}
+
+double Measurement::area(std::size_t model, Place place, const Area& area) const {
+  const std::int64_t index = sweep(model, place) * plan().areas().size() + position_in(plan().areas(), area);
+  return over_width(area, stages_[place.cut].answers.areas[index], total(place));
+}
+
+double Measurement::hull_area(std::size_t model, Place place, const Area& area) const {
+  const std::vector<Counts>& hull = stages_[place.cut].answers.hulls[sweep(model, place)];
+  Mean mean;
+  for (std::size_t i = 1; i < hull.size(); ++i) mean = mean + area_term(area, {hull[i - 1], hull[i]}, total(place));
+  return over_width(area, mean, total(place));
+}
+
+const Choice& Measurement::choice(std::size_t model, Place place, const Goal& goal) const {
+  const std::int64_t index = sweep(model, place) * plan().goals().size() + position_in(plan().goals(), goal);
+  return stages_[place.cut].answers.choices[index];
+}
+
+Point Measurement::point_at(std::size_t model, Place place, WideKey key) const {
+  const Stage& stage = stages_[place.cut];
+  const std::vector<WideKey>& keys = stage.probes[stage.probes_of[model]];
+  return {key, stage.answers.probed[sweep(model, place) * keys.size() + position_in(keys, key)]};
+}
+
+std::optional<Point> Measurement::point(std::size_t model, Place place, const Scenario& scenario,
+                                        const PointRule& rule) const {
+  if (!scenario.scale) return std::nullopt;
+  if (!rule.rule || rule.is_fixed()) return point_at(model, place, fixed_key(model, scenario, rule));
+
+  const Place source = chooser(place);
+  const bool top = rule.is(Rule::Kind::top);
+  if (!top && (total(source).tp == 0 || total(source).fp == 0)) return std::nullopt;
+  const Goal goal = plan().goal(*rule.rule, *scenario.scale);
+  const Choice& chosen = choice(model, source, goal);
+  const double share = top ? tie_share(rule.rule->value, goal, chosen.step) : 1;
+  if (source.cut == place.cut) return Point{chosen.key, cut_tie(chosen.step, share), share};
+
+  const Counts above = share < 1 ? point_at(model, place, chosen.key - 1).flagged : Counts{};
+  return Point{chosen.key, cut_tie({above, point_at(model, place, chosen.key).flagged}, share), share};
+}
+
+}  // namespace scoresweep::detail

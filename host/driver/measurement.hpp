@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/plan.hpp"
+#include "driver/score_order.hpp"
+#include "driver/source.hpp"
+#include "metrics/confusion.hpp"
+
+namespace scoresweep::detail {
+
+/// A slice, and where its answers are.
+struct Place {
+  std::size_t cut = 0;  ///< 0 overall, else 1 + the number of its slicing
+  std::int64_t segment = 0;
+};
+
+/// An operating point of one model in one slice.
+struct Point {
+  WideKey key = kFlagNothing;
+  Counts flagged;
+  double tie_share = 1;  ///< of the rows at the threshold; below 1 where `top=` cuts them
+};
+
+/// The back end's answers about some models, overall and in every slice, and what follows from them.
+class Measurement {
+ public:
+  /// Runs the sweeps. Of the dataset's columns it reads only the types: the rows come from `source`.
+  Measurement(Source& source, const Dataset& dataset, const Request& request);
+
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+  [[nodiscard]] std::size_t model_count() const { return names_.size(); }
+  [[nodiscard]] const std::string& name(std::size_t model) const { return names_[model]; }
+  [[nodiscard]] ScoreOrder order(std::size_t model) const { return orders_[model]; }
+
+  [[nodiscard]] std::int64_t rows(Place place) const { return stages_[place.cut].census.rows[place.segment]; }
+  [[nodiscard]] Units units() const { return stages_.front().census.units; }
+  [[nodiscard]] Counts total(Place place) const;  ///< in the units of the sweep
+  [[nodiscard]] double weight(Place place) const;
+
+  /// An area of the plan, over its width. NaN where it is undefined.
+  [[nodiscard]] double area(std::size_t model, Place place, const Area& area) const;
+  /// Any area, along the ROC convex hull.
+  [[nodiscard]] double hull_area(std::size_t model, Place place, const Area& area) const;
+  [[nodiscard]] const Choice& choice(std::size_t model, Place place, const Goal& goal) const;
+  /// At a threshold of the grid or of a fixed rule.
+  [[nodiscard]] Point point_at(std::size_t model, Place place, WideKey key) const;
+  /// None where the rule needs a class that is missing.
+  [[nodiscard]] std::optional<Point> point(std::size_t model, Place place, const Scenario& scenario,
+                                           const PointRule& rule) const;
+  /// Where the thresholds of this slice are chosen.
+  [[nodiscard]] Place chooser(Place place) const { return plan().request().per_slice_thresholds ? place : Place{}; }
+
+ private:
+  /// One batch: every model under one cut.
+  struct Stage {
+    Census census;
+    Answers answers{};
+    std::vector<std::vector<WideKey>> probes{};  ///< lists that models share
+    std::vector<std::size_t> probes_of{};        ///< by model
+  };
+
+  void measure(Source& source, const Dataset& dataset, const Request& request);
+  void add_probes(Stage& stage, bool at_overall_points) const;
+  [[nodiscard]] std::vector<WideKey> probes_for(std::size_t model, bool at_overall_points) const;
+  [[nodiscard]] std::int64_t sweep(std::size_t model, Place place) const;
+  [[nodiscard]] WideKey fixed_key(std::size_t model, const Scenario& scenario, const PointRule& rule) const;
+
+  std::vector<std::string> names_;
+  std::vector<ScoreOrder> orders_;
+  std::unique_ptr<Plan> plan_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace scoresweep::detail

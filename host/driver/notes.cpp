@@ -1,0 +1,120 @@
+// The notes that explain each null, and the results that deserve a second look.
+#include <algorithm>
+
+#include "driver/results.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr double kLooksReversed = 0.4;
+
+std::optional<std::string> missing_class(const Measurement& measured, Place place) {
+  const Counts total = measured.total(place);
+  if (total.tp > 0 && total.fp > 0) return std::nullopt;
+  std::string message = total.tp == 0
+                            ? "no positives, so recall, balanced accuracy and the areas are undefined"
+                            : "no negatives, so FPR, specificity, balanced accuracy and ROC areas are undefined";
+  if (measured.chooser(place).cut == place.cut) message += "; only threshold= and top= give a point";
+  if (place.cut == 0 && measured.plan().scenarios().size() > 1) message += "; no scenario can be worked out";
+  return message + "; MCC is given as 0";
+}
+
+/// The notes on one model in one slice.
+class Annotator {
+ public:
+  Annotator(const Results::Model& model, const Results::NamedPlace& slice, std::vector<Note>& notes)
+      : measured_(*model.measurement), model_(model.index), slice_(slice.slice), place_(slice.place), notes_(notes) {}
+
+  void check_direction() {
+    if (place_.cut != 0 || !(measured_.area(model_, place_, {}) < kLooksReversed)) return;
+    add(measured_.order(model_).lower
+            ? "ROC-AUC is well below 0.5; if higher scores mean positive, leave out --lower"
+            : "ROC-AUC is well below 0.5; if lower scores mean positive, say so with --lower");
+  }
+
+  void check_points() {
+    const auto& scenarios = measured_.plan().scenarios();
+    for (const PointRule& rule : measured_.plan().rules()) {
+      const std::optional<Point> observed = measured_.point(model_, place_, scenarios.front(), rule);
+      if (!observed) continue;
+      check_point(*observed, scenarios.front(), rule);
+      for (const Scenario& scenario : std::span(scenarios).subspan(1)) {
+        const std::optional<Point> point = measured_.point(model_, place_, scenario, rule);
+        if (point && (point->key != observed->key || point->tie_share < 1)) check_point(*point, scenario, rule);
+      }
+    }
+  }
+
+  void check_grid(double least, double greatest) {
+    const auto at = [&](double threshold) {
+      return confusion(measured_.point_at(model_, place_, measured_.order(model_).key(threshold)));
+    };
+    if (at(least).flags_nothing() || at(greatest).flags_nothing()) {
+      add("where the grid flags nothing, precision is undefined and MCC is given as 0");
+    }
+    if (at(least).flags_everything() || at(greatest).flags_everything()) {
+      add("where the grid flags everything, NPV is undefined and MCC is given as 0");
+    }
+  }
+
+ private:
+  void check_point(const Point& point, const Scenario& scenario, const PointRule& rule) {
+    const auto say = [&](std::string message) { add(std::move(message), scenario.prevalence, rule.text); };
+    const bool chosen_here = measured_.chooser(place_).cut == place_.cut;
+    if (chosen_here && rule.is(Rule::Kind::precision) && point.key == kFlagNothing) {
+      say("no threshold reaches this precision");
+    }
+    if (chosen_here && point.tie_share < 1) {
+      say("the cut falls among rows of one score, which count by their expected share; the threshold flags them all");
+    }
+    if (chosen_here && rule.rule && rule.is(Rule::Kind::fpr) && tie_wastes_budget(point, *rule.rule)) {
+      say("a tie leaves most of the FPR budget unused: the next threshold is past it");
+    }
+    if (confusion(point).flags_nothing()) say("nothing is flagged, so precision is undefined and MCC is given as 0");
+    if (confusion(point).flags_everything()) say("everything is flagged, so NPV is undefined and MCC is given as 0");
+  }
+
+  [[nodiscard]] bool tie_wastes_budget(const Point& point, const Rule& rule) const {
+    const Step past = measured_.choice(model_, place_, measured_.plan().goal_past(rule)).step;
+    const double budget = rule.value * measured_.total(place_).fp;
+    const bool buys_a_row = measured_.plan().weighted() || budget >= 1;
+    return buys_a_row && past.at.tp > past.above.tp && point.flagged.fp < budget / 2;
+  }
+
+  [[nodiscard]] Confusion confusion(const Point& point) const { return {point.flagged, measured_.total(place_), {}}; }
+
+  void add(std::string message, std::optional<double> scenario = {}, std::optional<std::string> rule = {}) {
+    notes_.push_back({std::move(message), measured_.name(model_), slice_, scenario, std::move(rule)});
+  }
+
+  const Measurement& measured_;
+  std::size_t model_;
+  const Slice& slice_;
+  Place place_;
+  std::vector<Note>& notes_;
+};
+
+}  // namespace
+
+std::vector<Note> notes_on(const Results& results) {
+  std::vector<Note> notes;
+  for (const auto& [slice, place] : results.slices) {
+    if (auto message = missing_class(results.common(), place)) notes.push_back({.message = *message, .slice = slice});
+    if (results.groups && results.groups->of(0, place).used == 0) {
+      notes.push_back({.message = "no group has both classes, so group AUC is undefined", .slice = slice});
+    }
+  }
+  const std::vector<double>& grid = results.common().plan().request().grid;
+  const auto [least, greatest] = std::ranges::minmax_element(grid);
+  for (const Results::Model& model : results.models) {
+    for (const Results::NamedPlace& slice : results.slices) {
+      Annotator annotator(model, slice, notes);
+      annotator.check_direction();
+      annotator.check_points();
+      if (!grid.empty()) annotator.check_grid(*least, *greatest);
+    }
+  }
+  return notes;
+}
+
+}  // namespace scoresweep::detail

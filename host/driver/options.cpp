@@ -1,0 +1,113 @@
+// A request as users type it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+#include <scoresweep/request.hpp>
+
+#include "support/decimal.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep {
+namespace {
+
+using detail::split;
+
+constexpr std::int64_t kMostGridPoints = 1'000'001;
+
+double number(std::string_view option, std::string_view typed) {
+  const auto parsed = detail::parse_number(detail::trim(typed));
+  if (parsed && std::isfinite(*parsed)) return *parsed;
+  throw InputError(fmt::format("--{} takes a number, not \"{}\"", option, typed),
+                   typed.ends_with('%') ? "type a share, such as 0.05 for 5%" : "");
+}
+
+void append_numbers(std::vector<double>& numbers, std::string_view option, std::string_view typed) {
+  for (const std::string_view part : split(typed, ',')) numbers.push_back(number(option, part));
+}
+
+/// Steps in whole numbers of the finest decimal place, so that no error builds up.
+std::vector<double> grid(std::string_view typed) {
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(fmt::format("--grid {} {}", typed, cause), "type FROM:TO:STEP, such as --grid 0:1:0.01");
+  };
+  const auto parts = split(typed, ':');
+  if (parts.size() != 3) throw refusal("is not three numbers");
+  std::array<detail::Decimal, 3> decimals;
+  std::ranges::transform(parts, decimals.begin(), [](auto part) { return detail::decimal_of(number("grid", part)); });
+  const int finest = std::ranges::min(decimals, {}, &detail::Decimal::exponent).exponent;
+  const auto whole = [&](detail::Decimal decimal) {
+    __int128 digits = decimal.digits;
+    for (int exponent = decimal.exponent; exponent > finest; --exponent) {
+      if (__builtin_mul_overflow(digits, 10, &digits) || digits >> 120 != (digits < 0 ? -1 : 0)) {
+        throw refusal("spans too many decimal places");
+      }
+    }
+    return digits;
+  };
+  const auto [from, to, step] = std::array{whole(decimals[0]), whole(decimals[1]), whole(decimals[2])};
+  if (step <= 0) throw refusal("needs a step above 0");
+  if (to < from) throw refusal("ends before it begins");
+  if ((to - from) / step >= kMostGridPoints) {
+    throw refusal(fmt::format("has more than {} thresholds", detail::with_commas(kMostGridPoints)));
+  }
+  std::vector<double> thresholds;
+  for (__int128 at = from; at <= to; at += step) thresholds.push_back(number("grid", fmt::format("{}e{}", at, finest)));
+  return thresholds;
+}
+
+Cost cost(std::string_view typed) {
+  std::optional<double> fn;
+  std::optional<double> fp;
+  const auto parts = split(typed, ',');
+  for (const std::string_view part : parts) {
+    const auto sides = split(part, '=');
+    const std::string name = detail::lower_case(sides[0]);
+    if (sides.size() == 2 && (name == "fn" || name == "fp")) (name == "fn" ? fn : fp) = number("cost", sides[1]);
+  }
+  if (parts.size() == 2 && fn && fp) return {*fn, *fp};
+  throw InputError(fmt::format("--cost \"{}\" does not give both costs", typed),
+                   "type the cost of a miss and of a false alarm, such as --cost fn=100,fp=5");
+}
+
+using Typed = std::string_view;
+
+constexpr auto kOptions = std::to_array<Option<Request>>({
+    {"at", "RULE",
+     "An operating point: threshold=T, fpr=X, recall=X, precision=X, top=K, max-f1, max-fbeta, max-mcc, max-youden or "
+     "min-cost (default: fpr=0.01, recall=0.9 and max-f1)",
+     true,
+     [](Request& request, Typed typed) {
+       auto& rules = request.at ? *request.at : request.at.emplace();
+       for (const Typed part : split(typed, ',')) rules.emplace_back(part);
+     }},
+    {"grid", "FROM:TO:STEP", "A confusion matrix at each of these thresholds", false,
+     [](Request& request, Typed typed) { request.grid = grid(typed); }},
+    {"prevalence", "P,...", "A scenario for each: the results if this share of the rows were positive", true,
+     [](Request& request, Typed typed) { append_numbers(request.prevalence, "prevalence", typed); }},
+    {"volume", "N", "Scenarios total this many rows, such as a day's traffic", false,
+     [](Request& request, Typed typed) { request.volume = number("volume", typed); }},
+    {"cost", "fn=A,fp=B", "What a miss and a false alarm cost", false,
+     [](Request& request, Typed typed) { request.cost = cost(typed); }},
+    {"beta", "B", "Adds F-beta, where recall counts B times as much as precision", false,
+     [](Request& request, Typed typed) { request.beta = number("beta", typed); }},
+    {"max-fpr", "X,...", "The ROC area up to this false positive rate", true,
+     [](Request& request, Typed typed) { append_numbers(request.max_fpr, "max-fpr", typed); }},
+    {"min-recall", "X,...", "The PR area from this recall on", true,
+     [](Request& request, Typed typed) { append_numbers(request.min_recall, "min-recall", typed); }},
+    {"hull", "", "The areas of the ROC convex hull and of its achievable PR curve", false,
+     [](Request& request, Typed) { request.hull = true; }},
+    {"negative-rate", "R", "Only this share of the negatives was kept, so each weighs 1/R", false,
+     [](Request& request, Typed typed) { request.negative_rate = number("negative-rate", typed); }},
+    {"per-slice-thresholds", "", "Each slice chooses its own thresholds, in place of the overall ones", false,
+     [](Request& request, Typed) { request.per_slice_thresholds = true; }},
+});
+
+}  // namespace
+
+std::span<const Option<Request>> request_options() { return kOptions; }
+
+}  // namespace scoresweep

@@ -1,0 +1,166 @@
+#include "driver/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include <scoresweep/error.hpp>
+
+#include "support/sorted.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// A few roundings. Sums of weights and scaled counts may miss a target by this much and still be on it.
+constexpr double kSlack = 0x1p-50;
+
+/// About 1e60 either way, which keeps the squares in MCC within the range of a double.
+constexpr int kLargestUnitExponent = 200;
+
+Fraction unit(int exponent) {
+  if (std::abs(exponent) > kLargestUnitExponent) {
+    throw InputError(fmt::format("the largest weight of one class is about {:.0e}", std::ldexp(0.75, exponent)),
+                     "rescale the weights: the largest of each class must lie between 1e-60 and 1e60");
+  }
+  return {std::ldexp(1.0, exponent), 1};
+}
+
+void drop_repeats(std::vector<double>& values) {
+  std::vector<double> distinct;
+  for (const double value : values) {
+    if (std::ranges::find(distinct, value) == distinct.end()) distinct.push_back(value);
+  }
+  values = std::move(distinct);
+}
+
+std::vector<Rule> default_rules(const Request& request) {
+  if (!request.thresholds_from.empty()) return {};
+  std::vector<Rule> rules = {"fpr=0.01", "recall=0.9", "max-f1"};
+  if (request.cost) rules.emplace_back("min-cost");
+  return rules;
+}
+
+Goal weighed_goal(Goal::Kind kind, Fraction ratio, double target = 0) {
+  return {kind, target, ratio.over, ratio.under};
+}
+
+}  // namespace
+
+Plan::Plan(Request request, const Census& overall, bool weighted)
+    : request_(std::move(request)),
+      weighted_(weighted),
+      observed_(unit(overall.units.positive_exponent),
+                unit(overall.units.negative_exponent) / Fraction::typed(request_.negative_rate)) {
+  request_.on_curve = nullptr;  // the plan outlives the call, and what the function refers to
+  for (auto* values : {&request_.prevalence, &request_.max_fpr, &request_.min_recall}) drop_repeats(*values);
+  add_scenarios(to_counts(overall.totals.front(), weighted));
+  add_rules();
+
+  areas_.push_back({});
+  for (const double limit : request_.max_fpr) areas_.push_back({.max_fpr = limit});
+  for (const Scenario& scenario : scenarios_) {
+    if (scenario.scale) add_questions(*scenario.scale);
+  }
+  sort_distinct(areas_);
+  sort_distinct(goals_);
+}
+
+void Plan::add_scenarios(Counts total) {
+  scenarios_.push_back({std::nullopt, observed_});
+  const Counts reported = observed_.reported(total);
+  const double observed_volume = reported.tp + reported.fp;
+  const Fraction volume = request_.volume ? Fraction::typed(*request_.volume) : Fraction{observed_volume, 1};
+  const bool both_classes = total.tp > 0 && total.fp > 0;
+
+  for (const double prevalence : request_.prevalence) {
+    Scenario& scenario = scenarios_.emplace_back(prevalence);
+    const Fraction share = Fraction::typed(prevalence);
+    if (both_classes) {
+      scenario.scale.emplace(share * volume / Fraction{total.tp, 1},
+                             share.complement() * volume / Fraction{total.fp, 1});
+    }
+  }
+  if (request_.volume && request_.prevalence.empty()) {
+    Scenario& scenario = scenarios_.emplace_back(reported.tp / observed_volume);
+    const Fraction growth = volume / Fraction{observed_volume, 1};
+    if (both_classes) scenario.scale.emplace(observed_.positive() * growth, observed_.negative() * growth);
+  }
+}
+
+void Plan::add_rules() {
+  const auto find = [&](const std::string& text) { return std::ranges::find(rules_, text, &PointRule::text); };
+  for (const ChosenThreshold& chosen : request_.thresholds_from) {
+    if (find(chosen.rule) == rules_.end()) rules_.push_back({chosen.rule, std::nullopt});
+  }
+  for (const Rule& rule : request_.at ? *request_.at : default_rules(request_)) {
+    const auto same = find(rule.text);
+    if (same == rules_.end()) {
+      rules_.push_back({rule.text, rule});
+    } else if (!same->rule && rule.kind != Rule::Kind::threshold) {
+      throw InputError(fmt::format("--at {} is also a rule of the --thresholds-from report", rule.text),
+                       "leave it out to keep the earlier threshold, or run without --thresholds-from to choose afresh");
+    }
+  }
+}
+
+void Plan::add_questions(const Scale& scale) {
+  using enum Area::Kind;
+  areas_.push_back(pr_area(pr_step, scale));
+  if (request_.pr_auc_interpolated) areas_.push_back(pr_area(pr_interpolated, scale));
+  for (const double floor : request_.min_recall) {
+    for (const auto kind : {pr_step, pr_interpolated, pr_trapezoid}) areas_.push_back(pr_area(kind, scale, floor));
+  }
+  for (const PointRule& point : rules_) {
+    if (!point.rule || point.is_fixed()) continue;
+    goals_.push_back(goal(*point.rule, scale));
+    if (point.is(Rule::Kind::fpr)) goals_.push_back(goal_past(*point.rule));
+  }
+}
+
+Area Plan::pr_area(Area::Kind kind, const Scale& scale, double min_recall) {
+  return {.kind = kind, .min_recall = min_recall, .negative_weight = scale.ratio().under / scale.ratio().over};
+}
+
+Goal Plan::goal(const Rule& rule, const Scale& scale) const {
+  using enum Goal::Kind;
+  const double slack = weighted_ && rule.value != 1 ? kSlack : 0;
+  const Fraction ratio = scale.ratio();
+  switch (rule.kind) {
+    case Rule::Kind::fpr: return {fpr_at_most, rule.value * (1 + slack)};
+    case Rule::Kind::recall: return {recall_at_least, rule.value * (1 - slack)};
+    case Rule::Kind::precision: return weighed_goal(precision_at_least, ratio, rule.value * (1 - slack));
+    case Rule::Kind::top:
+      return {flagged_at_least, rule.value * (1 - kSlack), scale.positive().of(1), scale.negative().of(1)};
+    case Rule::Kind::max_fbeta: {
+      const Fraction beta = Fraction::typed(request_.beta.value_or(1));
+      return weighed_goal(f_score, ratio * beta * beta);
+    }
+    case Rule::Kind::min_cost: {
+      const Cost cost = request_.cost.value_or(Cost{1, 1});
+      return weighed_goal(gain, ratio * (Fraction::typed(cost.fn) / Fraction::typed(cost.fp)));
+    }
+    case Rule::Kind::max_mcc: return weighed_goal(mcc, ratio);
+    case Rule::Kind::max_youden: return {youden};
+    default: return weighed_goal(f_score, ratio);
+  }
+}
+
+Goal Plan::goal_past(const Rule& rule) const { return {Goal::Kind::fpr_past, goal(rule, observed_).target}; }
+
+std::optional<double> Plan::fixed_threshold(const PointRule& rule, const std::string& model,
+                                            const Scenario& scenario) const {
+  if (rule.rule) return rule.rule->value;
+  const ChosenThreshold* as_observed = nullptr;
+  for (const ChosenThreshold& chosen : request_.thresholds_from) {
+    if (chosen.model != model || chosen.rule != rule.text) continue;
+    if (chosen.scenario == scenario.prevalence) return chosen.threshold;
+    if (!chosen.scenario) as_observed = &chosen;
+  }
+  if (as_observed != nullptr) return as_observed->threshold;
+  throw InputError(fmt::format("the --thresholds-from report has no threshold for \"{}\" at {}", model, rule.text),
+                   "choose thresholds for that model first, or leave it out of --score");
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include <scoresweep/error.hpp>
+#include <scoresweep/report.hpp>
+
+#include "support/text.hpp"
+
+namespace scoresweep {
+namespace {
+
+Value value_of(const std::optional<std::string>& text) { return text ? Value{std::string_view(*text)} : Value{}; }
+
+/// Whether a row is at the rule or the limit that follows the @ of a metric's name.
+bool is_at(const Table& table, std::int64_t row, std::string_view where) {
+  if (table.has("rule")) return table.text(row, "rule") == where;
+  for (const std::string_view limit : {"max_fpr", "min_recall"}) {
+    if (table.has(limit)) return table.number(row, limit) == detail::parse_number(where);
+  }
+  return table.name() == "summary" && where.empty();
+}
+
+}  // namespace
+
+bool Table::has(std::string_view field) const {
+  return std::ranges::find(fields_, field, &Field::name) != fields_.end();
+}
+
+Value Table::cell(std::int64_t row, std::string_view field) const {
+  const auto found = std::ranges::find(fields_, field, &Field::name);
+  if (found == fields_.end()) throw InputError(fmt::format("the {} table has no column \"{}\"", name_, field));
+  if (row < 0 || row >= size_) throw InputError(fmt::format("the {} table has no row {}", name_, row));
+  return found->cell(row);
+}
+
+std::optional<double> Table::number(std::int64_t row, std::string_view field) const {
+  const Value value = cell(row, field);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
+  if (std::holds_alternative<std::monostate>(value)) return std::nullopt;
+  throw InputError(fmt::format("\"{}\" in the {} table is not a number", field, name_));
+}
+
+std::string_view Table::text(std::int64_t row, std::string_view field) const {
+  const Value value = cell(row, field);
+  if (const auto* text = std::get_if<std::string_view>(&value)) return *text;
+  if (std::holds_alternative<std::monostate>(value)) return {};
+  throw InputError(fmt::format("\"{}\" in the {} table is not text", field, name_));
+}
+
+const Slice& Table::slice(std::int64_t row) const { return *std::get<const Slice*>(cell(row, "slice")); }
+
+const Table* Report::find(std::string_view table) const {
+  const auto found = std::ranges::find(tables, table, &Table::name);
+  return found == tables.end() ? nullptr : &*found;
+}
+
+const Table& Report::table(std::string_view table) const {
+  if (const Table* found = find(table)) return *found;
+  throw InputError(fmt::format("the report has no {} table: the request did not ask for it", table));
+}
+
+Table Report::notes_table() const {
+  const auto all = std::make_shared<const std::vector<Note>>(notes);
+  const auto field = [&](std::string_view name, Value (*cell)(const Note&)) {
+    return Table::Field{name, [all, cell](std::int64_t row) { return cell((*all)[row]); }};
+  };
+  return {"notes",
+          std::ssize(notes),
+          {field("model", [](const Note& note) { return value_of(note.model); }),
+           field("slice", [](const Note& note) { return Value{&note.slice}; }),
+           field("scenario", [](const Note& note) { return note.scenario ? Value{*note.scenario} : Value{}; }),
+           field("rule", [](const Note& note) { return value_of(note.rule); }),
+           field("message", [](const Note& note) { return Value{std::string_view(note.message)}; })}};
+}
+
+std::optional<double> Report::metric(std::string_view name, std::string_view model,
+                                     std::optional<double> scenario) const {
+  const std::size_t mark = std::min(name.find('@'), name.size());
+  const std::string_view field = name.substr(0, mark);
+  const std::string_view where = name.substr(std::min(mark + 1, name.size()));
+  std::vector<std::optional<double>> found;
+  for (const Table& table : tables) {
+    if (!table.has(field) || table.name() == "grid") continue;
+    for (std::int64_t row = 0; row < table.size(); ++row) {
+      const bool in_scenario = !table.has("scenario") || table.number(row, "scenario") == scenario;
+      if (in_scenario && table.slice(row).empty() && (model.empty() || table.text(row, "model") == model) &&
+          is_at(table, row, where)) {
+        found.push_back(table.number(row, field));
+      }
+    }
+  }
+  if (found.size() == 1) return found.front();
+  if (found.empty()) {
+    throw InputError(
+        fmt::format("the report has no \"{}\"{}", name, model.empty() ? "" : fmt::format(" for \"{}\"", model)),
+        "name a column, such as roc_auc, or one at a requested point, such as recall@fpr=0.01");
+  }
+  throw InputError(fmt::format("the report has {} values of \"{}\"", found.size(), name),
+                   "name the model, or read the value from its table");
+}
+
+}  // namespace scoresweep

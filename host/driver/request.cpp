@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+#include <scoresweep/request.hpp>
+
+#include "support/text.hpp"
+
+namespace scoresweep {
+namespace {
+
+using Kind = Rule::Kind;
+
+constexpr auto kRuleNames = std::to_array<std::pair<std::string_view, Kind>>({
+    {"threshold", Kind::threshold},
+    {"fpr", Kind::fpr},
+    {"recall", Kind::recall},
+    {"precision", Kind::precision},
+    {"top", Kind::top},
+    {"max-f1", Kind::max_f1},
+    {"max-fbeta", Kind::max_fbeta},
+    {"max-mcc", Kind::max_mcc},
+    {"max-youden", Kind::max_youden},
+    {"min-cost", Kind::min_cost},
+});
+
+/// Products of a few such numbers and the counts stay within the range of a double.
+constexpr double kLargest = 1e30;
+
+void require(bool holds, std::string_view option, double value, std::string_view expected) {
+  if (!holds) throw InputError(fmt::format("{} is {}, but must be {}", option, value, expected));
+}
+
+void require_share(std::string_view option, double value, bool zero, bool one) {
+  if (value > 1 && value <= 100) {
+    throw InputError(fmt::format("{} is {}, but must be a share between 0 and 1", option, value),
+                     fmt::format("for {}%, type {:g}", value, value / 100));
+  }
+  require((value > 0 || (zero && value == 0)) && (value < 1 || (one && value == 1)), option, value,
+          fmt::format("{} 0 and {} 1", zero ? "at least" : "above", one ? "at most" : "below"));
+}
+
+void require_size(std::string_view option, double value, bool zero = false) {
+  require((value >= 1 / kLargest && value <= kLargest) || (zero && value == 0), option, value,
+          zero ? "0 or a positive number (1e-30 to 1e30)" : "a positive number (1e-30 to 1e30)");
+}
+
+void validate_rule(const Rule& rule, const Request& request) {
+  const std::string option = "--at " + rule.text.substr(0, rule.text.find('='));
+  switch (rule.kind) {
+    case Kind::threshold: require(!std::isnan(rule.value), option, rule.value, "a number"); break;
+    case Kind::fpr:
+    case Kind::recall:
+    case Kind::precision: require_share(option, rule.value, true, true); break;
+    case Kind::top: require(rule.value >= 0, option, rule.value, "a number of rows"); break;
+    case Kind::max_fbeta:
+      if (!request.beta) throw InputError("--at max-fbeta needs a beta", "add --beta, such as --beta 2");
+      break;
+    case Kind::min_cost:
+      if (!request.cost) throw InputError("--at min-cost needs costs", "add --cost, such as --cost fn=100,fp=5");
+      break;
+    default: break;
+  }
+}
+
+}  // namespace
+
+Rule::Rule(std::string_view typed) : text(detail::trim(typed)) {
+  const auto parts = detail::split(text, '=');
+  std::string name = detail::lower_case(parts[0]);
+  std::ranges::replace(name, '_', '-');
+  const auto* known = std::ranges::find(kRuleNames, name, &std::pair<std::string_view, Kind>::first);
+  const auto number = parts.size() == 2 ? detail::parse_number(parts[1]) : std::nullopt;
+  if (known == kRuleNames.end() || (known->second <= Kind::top ? !number : parts.size() != 1)) {
+    throw InputError(fmt::format("--at \"{}\" is not a rule", text),
+                     "type threshold=T, fpr=X, recall=X, precision=X or top=K with a number,\n"
+                     "or max-f1, max-fbeta, max-mcc, max-youden or min-cost");
+  }
+  kind = known->second;
+  value = number.value_or(0);
+}
+
+void Request::validate() const {
+  if (at) {
+    for (const Rule& rule : *at) validate_rule(rule, *this);
+  }
+  for (const double threshold : grid) require(!std::isnan(threshold), "a --grid threshold", threshold, "a number");
+  for (const ChosenThreshold& chosen : thresholds_from) {
+    const double threshold = chosen.threshold.value_or(0);
+    require(!std::isnan(threshold), "a --thresholds-from threshold", threshold, "a number");
+  }
+  for (const double share : prevalence) {
+    require_share("--prevalence", share, false, false);
+    require_size("--prevalence", share);
+  }
+  for (const double limit : max_fpr) {
+    require_share("--max-fpr", limit, false, true);
+    require_size("--max-fpr", limit);
+  }
+  for (const double limit : min_recall) require_share("--min-recall", limit, true, false);
+  if (negative_rate != 1) {
+    require_share("--negative-rate", negative_rate, false, true);
+    require_size("--negative-rate", negative_rate);
+  }
+  if (volume) require_size("--volume", *volume);
+  if (beta) require_size("--beta", *beta);
+  if (cost) {
+    require_size("--cost fn", cost->fn, true);
+    require_size("--cost fp", cost->fp, true);
+    if (cost->fn == 0 && cost->fp == 0) throw InputError("--cost makes both kinds of error free");
+  }
+}
+
+}  // namespace scoresweep

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <scoresweep/report.hpp>
+
+#include "driver/groups.hpp"
+#include "driver/measurement.hpp"
+
+namespace scoresweep::detail {
+
+/// All that an evaluation found. Its tables keep it alive, and read it cell by cell.
+struct Results {
+  struct Model {
+    std::shared_ptr<const Measurement> measurement;
+    std::size_t index;  ///< among the models that were measured together
+  };
+  struct NamedPlace {
+    Slice slice;
+    Place place;
+  };
+
+  std::vector<Model> models;
+  std::vector<NamedPlace> slices;  ///< overall first; then those with rows, by slicing and value
+  bool weights_are_counts = false;
+  std::optional<GroupAreas> groups;
+
+  /// Measures more models. Every dataset has the same labels and slices, in any order.
+  void add(Source& source, const Dataset& dataset, const Request& request);
+
+  /// What all models share: the request, the scenarios, and the totals of each slice.
+  [[nodiscard]] const Measurement& common() const { return *models.front().measurement; }
+};
+
+std::vector<Table> tables_of(const std::shared_ptr<const Results>& results);
+std::vector<Note> notes_on(const Results& results);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,39 @@
+#include "driver/score_order.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace scoresweep::detail {
+namespace {
+
+/// In one step: by way of float, a number just past a halfway point could land on it and round the wrong way.
+float round_to_format(double number, int fraction_bits, int largest_exponent) {
+  if (number == 0 || std::isinf(number)) return static_cast<float>(number);
+  const int last_place = std::max(std::ilogb(number), 1 - largest_exponent) - fraction_bits;
+  const double rounded = std::ldexp(std::nearbyint(std::ldexp(number, -last_place)), last_place);
+  return static_cast<float>(std::ilogb(rounded) > largest_exponent ? rounded * HUGE_VAL : rounded);
+}
+
+}  // namespace
+
+WideKey ScoreOrder::key(double threshold) const {
+  switch (type) {
+    case Type::float64: return key_of<std::uint64_t>(threshold, lower);
+    case Type::float16: return key_of<std::uint32_t>(round_to_format(threshold, 10, 15), lower);
+    case Type::bfloat16: return key_of<std::uint32_t>(round_to_format(threshold, 7, 127), lower);
+    default: return key_of<std::uint32_t>(static_cast<float>(threshold), lower);
+  }
+}
+
+double ScoreOrder::threshold(WideKey key) const {
+  return type == Type::float64 ? score_of(key, lower) : score_of(static_cast<std::uint32_t>(key), lower);
+}
+
+std::string_view name_of(Type type) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"});
+  return kNames.at(static_cast<std::size_t>(type));
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "metrics/key.hpp"
+
+namespace scoresweep::detail {
+
+/// Between one model's thresholds and the keys of its sweep.
+struct ScoreOrder {
+  Type type = Type::float32;
+  bool lower = false;
+
+  /// First rounds to the nearest score of this type.
+  [[nodiscard]] WideKey key(double threshold) const;
+  [[nodiscard]] double threshold(WideKey key) const;
+
+  bool operator==(const ScoreOrder&) const = default;
+};
+
+std::string_view name_of(Type type);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <scoresweep/dataset.hpp>
+
+#include "backend/backend.hpp"
+
+namespace scoresweep::detail {
+
+/// How a dataset is cut into sweeps: not at all, or by its slicing of this number.
+using Cut = std::optional<std::size_t>;
+
+/// Every model of a dataset as a job.
+Batch batch_of(const Dataset& dataset, Cut cut, CUstream_st* stream = nullptr);
+
+/// The way from some models' rows to a back end.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// `measure` then answers for each model, and within it for each slice of this cut.
+  virtual Census load(Cut cut) = 0;
+  virtual Answers measure(const Questions& questions) = 0;
+};
+
+/// Hands the back end all rows at once.
+class WholeSource : public Source {
+ public:
+  WholeSource(Backend& backend, const Dataset& dataset, CUstream_st* stream)
+      : backend_(backend), dataset_(dataset), stream_(stream) {}
+
+  Census load(Cut cut) override {
+    batch_ = batch_of(dataset_, cut, stream_);
+    return backend_.load(batch_);
+  }
+  Answers measure(const Questions& questions) override { return backend_.measure(questions); }
+
+ private:
+  Backend& backend_;
+  const Dataset& dataset_;
+  CUstream_st* stream_;
+  Batch batch_;
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,171 @@
+// What it means for a back end to agree with the reference.
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "driver/score_order.hpp"
+#include "metrics/hull.hpp"
+#include "parity.hpp"
+#include "parity_checks.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Points = std::vector<std::pair<double, double>>;
+
+std::pair<double, double> pair_of(Counts counts) { return {counts.tp, counts.fp}; }
+
+Points vertices(const std::vector<Counts>& points) {
+  std::vector<Counts> hull(points.size() + 1);
+  std::int64_t size = 1;
+  for (const Counts next : points) {
+    if (next.tp > hull[size - 1].tp) size = extend_hull(hull.data(), size, next);
+  }
+  Points found;
+  for (std::int64_t i = 0; i < size; ++i) found.push_back(pair_of(hull[i]));
+  return found;
+}
+
+/// The steps that hold rows, by sweep.
+using Curves = std::map<std::int64_t, std::vector<std::tuple<WideKey, double, double, double>>>;
+
+Answers measure(Backend& backend, Questions questions, Curves& curves) {
+  if (questions.complete) {
+    questions.on_sweep = [&](std::int64_t sweep, const Sweep& range) {
+      for (std::int64_t i = 0; i < range.size; ++i) {
+        const Step step = range.step(i);
+        if (pair_of(step.at) == pair_of(step.above)) continue;
+        curves[sweep].emplace_back(range.key[i], step.at.tp, step.above.fp, step.at.fp);
+      }
+    };
+  }
+  return backend.measure(questions);
+}
+
+void expect_same_census(const Census& got, const Census& want) {
+  ASSERT_EQ(got.units.positive_exponent, want.units.positive_exponent);
+  ASSERT_EQ(got.units.negative_exponent, want.units.negative_exponent);
+  ASSERT_EQ(got.rows, want.rows);
+  ASSERT_TRUE(
+      std::ranges::equal(got.totals, want.totals, [](Masses a, Masses b) { return a.tp == b.tp && a.fp == b.fp; }));
+}
+
+void expect_same_sweep(const Questions& questions, std::int64_t sweep, Counts total, const Answers& got,
+                       const Answers& want) {
+  const bool both_classes = total.tp > 0 && total.fp > 0;
+  for (std::size_t i = 0; i < questions.areas.size(); ++i) {
+    if (questions.areas[i].kind == Area::Kind::roc ? !both_classes : total.tp == 0) continue;
+    const Mean a = got.areas[sweep * questions.areas.size() + i];
+    const Mean b = want.areas[sweep * questions.areas.size() + i];
+    ASSERT_NEAR(a.sum, b.sum, 1e-13 * b.weight) << "area " << i << " of sweep " << sweep;
+    ASSERT_NEAR(a.weight, b.weight, 1e-13 * b.weight) << "area " << i << " of sweep " << sweep;
+  }
+  for (std::size_t i = 0; i < questions.goals.size(); ++i) {
+    const Goal::Kind kind = questions.goals[i].kind;
+    if (kind == Goal::Kind::flagged_at_least ? total.tp + total.fp == 0 : !both_classes) continue;
+    const Choice& a = got.choices[sweep * questions.goals.size() + i];
+    const Choice& b = want.choices[sweep * questions.goals.size() + i];
+    // Only a complete sweep must have the steps that hold no positive.
+    const auto has_positive = [](const Choice& choice) { return choice.step.at.tp > choice.step.above.tp; };
+    if (kind == Goal::Kind::fpr_past && !questions.complete && !has_positive(b)) {
+      ASSERT_TRUE(!has_positive(a) || a.step.above.fp / total.fp > questions.goals[i].target);
+      continue;
+    }
+    ASSERT_EQ(std::tuple(a.merit, a.key, pair_of(a.step.above), pair_of(a.step.at)),
+              std::tuple(b.merit, b.key, pair_of(b.step.above), pair_of(b.step.at)))
+        << "goal " << i << " of sweep " << sweep;
+  }
+  for (std::int64_t i = sweep * questions.probe_count(); i < (sweep + 1) * questions.probe_count(); ++i) {
+    ASSERT_EQ(pair_of(got.probed[i]), pair_of(want.probed[i])) << "probe " << i << " of sweep " << sweep;
+  }
+  if (questions.hull && both_classes) {
+    ASSERT_EQ(vertices(got.hulls[sweep]), vertices(want.hulls[sweep])) << "the hull of sweep " << sweep;
+  }
+}
+
+}  // namespace
+
+Questions every_question(bool complete) {
+  using enum Area::Kind;
+  using enum Goal::Kind;
+  Questions questions{.hull = true, .complete = complete};
+  questions.areas = {{roc},
+                     {.kind = roc, .max_fpr = 0.13},
+                     {pr_step},
+                     {pr_interpolated},
+                     {pr_step, 1, 0.37, 19},
+                     {pr_interpolated, 1, 0.37, 0.25},
+                     {pr_trapezoid, 1, 0.5, 3}};
+  questions.goals = {{fpr_at_most, 0},
+                     {fpr_at_most, 0.01},
+                     {fpr_at_most, 1},
+                     {fpr_past, 0.1},
+                     {recall_at_least, 0.9},
+                     {recall_at_least, 1},
+                     {f_score, 0, 1, 1},
+                     {f_score, 0, 4, 19},
+                     {precision_at_least, 0.5, 1, 1},
+                     {gain, 0, 100, 5},
+                     {youden},
+                     {mcc, 0, 1, 3}};
+  if (complete) questions.goals.insert(questions.goals.end(), {{flagged_at_least, 7}, {flagged_at_least, 1e18}});
+  return questions;
+}
+
+std::vector<std::vector<WideKey>> some_probes(const Batch& batch) {
+  std::mt19937_64 random(batch.rows);
+  std::vector<std::vector<WideKey>> probes;
+  for (const Job& job : batch.jobs) {
+    const ScoreOrder order{job.scores.type, job.lower};
+    auto& keys = probes.emplace_back(2, kFlagNothing);
+    for (const double threshold : {-HUGE_VAL, -1.0, 0.0, 0.25, 0.25, 0.5, 1.0, HUGE_VAL})
+      keys.push_back(order.key(threshold));
+    for (int i = 0; i < 10; ++i) {
+      const WideKey key = order.key(batch.rows == 0 ? 0 : value_at(job.scores, random() % batch.rows));
+      keys.insert(keys.end(), {key - 1, key});
+    }
+    std::ranges::sort(keys);
+  }
+  return probes;
+}
+
+void expect_same_answers(Backend& backend, const Batch& batch, const Questions& questions) {
+  const auto reference = make_reference_backend();
+  const Census census = reference->load(batch);
+  ASSERT_NO_FATAL_FAILURE(expect_same_census(backend.load(batch), census));
+  Curves got_curves;
+  Curves want_curves;
+  const Answers got = measure(backend, questions, got_curves);
+  const Answers want = measure(*reference, questions, want_curves);
+  ASSERT_EQ(std::tuple(got.areas.size(), got.choices.size(), got.probed.size(), got.hulls.size()),
+            std::tuple(want.areas.size(), want.choices.size(), want.probed.size(), want.hulls.size()));
+  ASSERT_TRUE(got_curves == want_curves);
+  for (std::int64_t sweep = 0; sweep < batch.sweep_count(); ++sweep) {
+    const std::int64_t segments = batch.segment_count();
+    const Masses total = questions.surroundings.empty()
+                             ? census.totals[batch.jobs[sweep / segments].truth * segments + sweep % segments]
+                             : questions.surroundings[sweep].total;
+    ASSERT_NO_FATAL_FAILURE(
+        expect_same_sweep(questions, sweep, to_counts(total, batch.weights.has_value()), got, want));
+  }
+}
+
+void Parity::SetUp() {
+  GetParam().set_up();
+  if (!IsSkipped() && !HasFatalFailure()) backend_ = GetParam().make(workers_);
+}
+
+void Parity::expect_parity(const Batch& batch) {
+  if (!fits(batch.rows) || HasFatalFailure()) return;
+  SCOPED_TRACE(testing::Message() << batch.rows << " rows");
+  expect_same_answers(*backend_, batch, {.areas = {{Area::Kind::roc}, {Area::Kind::pr_step}}});
+  const auto probes = some_probes(batch);
+  for (const bool complete : {false, true}) {
+    SCOPED_TRACE(complete ? "complete sweeps" : "corners");
+    Questions questions = every_question(complete);
+    questions.probes.assign(probes.begin(), probes.end());
+    expect_same_answers(*backend_, batch, questions);
+  }
+}
+
+}  // namespace scoresweep::detail
