@@ -1,7 +1,16 @@
 find_package(FastFloat REQUIRED)
 
 add_library(scoresweep
+  cpu/bins.cpp
+  cpu/census.cpp
   cpu/cpu_backend.cpp
+  cpu/dealer.cpp
+  cpu/histogram.cpp
+  cpu/job_sweeper.cpp
+  cpu/key_map.cpp
+  cpu/ranker.cpp
+  cpu/reduce.cpp
+  cpu/rows.cpp
   driver/curves.cpp
   driver/dataset_checks.cpp
   driver/engine.cpp
@@ -29,6 +38,12 @@ target_include_directories(scoresweep PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVA
 target_compile_features(scoresweep PUBLIC cxx_std_20)
 target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(scoresweep PRIVATE FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
+
+# Highway compiles these once for each instruction set; on x86, three are enough. No flag changes a result.
+set_source_files_properties(cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
+  COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math"
+)
 
 # The library with its internal headers, for the rest of the project.
 add_library(scoresweep_internal INTERFACE)

@@ -94,6 +94,17 @@ struct Answers {
         choices(sweeps * questions.goals.size()),
         probed(sweeps * questions.probe_count()),
         hulls(questions.hull ? sweeps : 0) {}
+
+  /// Continues a sweep's areas, choices and hull with those of its next range, which is sweep `range` of `ranges`.
+  void extend(std::int64_t sweep, const Answers& ranges, std::int64_t range, const Questions& questions) {
+    for (std::size_t i = 0, n = questions.areas.size(); i < n; ++i) {
+      areas[sweep * n + i] = areas[sweep * n + i] + ranges.areas[range * n + i];
+    }
+    for (std::size_t i = 0, n = questions.goals.size(); i < n; ++i) {
+      choices[sweep * n + i] = better(choices[sweep * n + i], ranges.choices[range * n + i]);
+    }
+    if (questions.hull) hulls[sweep].insert(hulls[sweep].end(), ranges.hulls[range].begin(), ranges.hulls[range].end());
+  }
 };
 
 /// Some row has a NaN score, or a label, weight or segment id out of range. The driver finds it and words the error.

@@ -1,9 +1,91 @@
-#include "backend/backend.hpp"
+// Chooses how each job is swept, and whether the threads share a job or take one each.
+#include <deque>
+
+#include "cpu/census.hpp"
+#include "cpu/histogram.hpp"
+#include "cpu/job_sweeper.hpp"
+#include "cpu/reduce.hpp"
+
+namespace scoresweep::detail::cpu {
+namespace {
+
+/// Below this, visiting every 16-bit value takes longer than ranking.
+constexpr std::int64_t kLeastRowsToCount = 1 << 17;
+/// Below this many scores in a batch, waking the threads takes longer than the work.
+constexpr std::int64_t kLeastScoresToShare = 1 << 16;
+/// Above this, a job for each thread would need too much memory.
+constexpr std::int64_t kMostRowsForOneThread = 1 << 21;
+
+Builder choose_builder(const Batch& batch, const Job& job, const Questions& questions, Builder forced) {
+  const bool can_count = size_of(job.scores.type) == 2 && !batch.weights && !batch.segments;
+  if (can_count && (forced == Builder::count || (forced == Builder::automatic && batch.rows >= kLeastRowsToCount))) {
+    return Builder::count;
+  }
+  return questions.complete || forced == Builder::general ? Builder::general : Builder::rank;
+}
+
+/// The working memory for one job at a time.
+struct alignas(64) Workshop {
+  Histogram histogram;
+  JobSweeper<std::uint32_t> narrow;
+  JobSweeper<std::uint64_t> wide;
+
+  void sweep(const Errand& errand, std::int64_t index, Builder forced, Workers& workers) {
+    const Job& job = errand.batch.jobs[index];
+    const Builder builder = choose_builder(errand.batch, job, errand.questions, forced);
+    if (builder == Builder::count) {
+      const Sweep sweep = histogram.sweep(errand.batch, job, errand.surroundings(index, 0), workers);
+      reduce(sweep, errand.questions, errand.answers, index);
+      errand.deliver(index, 0, sweep, 0, errand.questions.probe_count());
+    } else if (job.scores.type == Type::float64) {
+      wide.sweep(errand, index, builder == Builder::general, workers);
+    } else {
+      narrow.sweep(errand, index, builder == Builder::general, workers);
+    }
+  }
+};
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(Workers& workers, Builder forced) : workers_(workers), forced_(forced), workshops_(workers.count()) {}
+
+  Census load(const Batch& batch) override {
+    batch_ = &batch;
+    census_ = take_census(batch, workers_);
+    bins_ = Bins(batch, census_);
+    return census_;
+  }
+
+  Answers measure(const Questions& questions) override {
+    Answers answers(batch_->sweep_count(), questions);
+    const Errand errand{*batch_, census_, bins_, questions, answers};
+    const std::int64_t jobs = std::ssize(batch_->jobs);
+    Workers alone(1);
+    Workers& team = batch_->rows * jobs < kLeastScoresToShare ? alone : workers_;
+    const bool job_each = !questions.on_sweep && batch_->rows <= kMostRowsForOneThread &&
+                          jobs >= std::min<std::int64_t>(bins_.size(), 4 * team.count());
+    (job_each ? team : alone).run(jobs, [&](std::int64_t job, int worker) {
+      workshops_[worker].sweep(errand, job, forced_, job_each ? alone : team);
+    });
+    return answers;
+  }
+
+ private:
+  Workers& workers_;
+  Builder forced_;
+  std::deque<Workshop> workshops_;  // by worker
+  const Batch* batch_ = nullptr;
+  Census census_;
+  Bins bins_;
+};
+
+}  // namespace
+}  // namespace scoresweep::detail::cpu
 
 namespace scoresweep::detail {
 
-std::unique_ptr<Backend> make_cpu_backend(Workers&, Builder) { return make_reference_backend(); }
-
-std::string_view cpu_instruction_set() { return "scalar"; }
+std::unique_ptr<Backend> make_cpu_backend(Workers& workers, Builder builder) {
+  return std::make_unique<cpu::CpuBackend>(workers, builder);
+}
 
 }  // namespace scoresweep::detail

@@ -28,20 +28,33 @@ struct Units {
 };
 
 SCORESWEEP_HOST_DEVICE inline int unit_exponent(double largest_weight) {
+  constexpr int kLeast = -900;  // keeps the factor in `limbs_of` finite
   int exponent = 0;
   frexp(largest_weight, &exponent);
-  return exponent;
+  return exponent > kLeast ? exponent : kLeast;
 }
 
+/// A mass in two parts, which vector instructions can work out and add: 2^24 of them fit before a carry is needed.
+struct Limbs {
+  static constexpr int kLowBits = 39;
+
+  std::int64_t high = 0;
+  std::int64_t low = 0;
+
+  SCORESWEEP_HOST_DEVICE Mass mass() const { return (static_cast<Mass>(high) << kLowBits) + static_cast<Mass>(low); }
+};
+
 /// Exact for a weight within 2^24 of the class's largest. No weight above zero becomes zero.
+SCORESWEEP_HOST_DEVICE inline Limbs limbs_of(double weight, int unit_exponent) {
+  const std::int64_t power = kWeightBits - Limbs::kLowBits - unit_exponent;
+  const double scaled = weight * bits_as<double>((power + 1023) << 52);
+  const auto high = static_cast<std::int64_t>(scaled);
+  const auto low = static_cast<std::int64_t>((scaled - static_cast<double>(high)) * (1LL << Limbs::kLowBits));
+  return {high, (high | low) == 0 && weight > 0 ? 1 : low};
+}
+
 SCORESWEEP_HOST_DEVICE inline Mass mass_of(double weight, int unit_exponent) {
-  const auto bits = bits_as<std::uint64_t>(weight) & ~kSignBit<std::uint64_t>;
-  const int biased_exponent = static_cast<int>(bits >> 52);
-  const std::uint64_t significand = (bits & 0xf'ffff'ffff'ffff) | (biased_exponent != 0 ? 1ULL << 52 : 0);
-  const int shift = (biased_exponent != 0 ? biased_exponent : 1) - 1075 + kWeightBits - unit_exponent;
-  if (significand == 0) return 0;
-  if (shift >= 0) return Mass{significand} << shift;
-  return ((significand - 1) >> (shift > -63 ? -shift : 63)) + 1;
+  return limbs_of(weight, unit_exponent).mass();
 }
 
 /// Never falls as the mass rises, and is exact wherever a double can be.

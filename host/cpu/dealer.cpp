@@ -1,0 +1,178 @@
+#include "cpu/dealer.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "support/sampling.hpp"
+
+namespace scoresweep::detail::cpu {
+namespace {
+
+constexpr std::int64_t kRowsPerTask = 1 << 16;
+
+/// Stores to a pile, and asks for its next cache line: there are more piles than the hardware can follow.
+template <class T>
+void put(T* slot, T value) {
+  *slot = value;
+  __builtin_prefetch(slot + 64 / sizeof(T), 1);
+}
+
+}  // namespace
+
+template <class Key>
+void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers) {
+  has_ranges_ = bins.most_ranges() > 1;
+  if (bins.size() == 1 && !batch.weights && !batch.segments) return split(batch, job);
+  if (has_ranges_) sample_scores(job, bins.most_ranges());
+
+  // Each worker leaves a page of every pile partly empty, so many piles get small pages.
+  const std::int64_t tasks = batch.rows / kRowsPerTask + 1;
+  const std::int64_t piles = 2 * bins.size();
+  const std::int64_t open_pages = piles * std::min<std::int64_t>(workers.count(), tasks);
+  page_rows_ = std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(batch.rows / open_pages / 4), 32, kBlockRows);
+  pages_.resize(batch.rows / page_rows_ + open_pages);
+  pages_taken_ = 0;
+  const std::int64_t capacity = std::ssize(pages_) * page_rows_ + kPadding;
+  key_memory_.reserve<Key>(capacity);
+  weights_ = batch.weights ? weight_memory_.reserve<double>(capacity) : nullptr;
+  segments_ = bins.any_shared() ? segment_memory_.reserve<std::uint32_t>(capacity) : nullptr;
+
+  std::vector<std::vector<std::int64_t>> ends(workers.count());
+  workers.run(tasks, [&](std::int64_t task, int worker) {
+    ends[worker].resize(piles);
+    deal_rows(batch, job, bins, RowRange{0, batch.rows}.part(task, tasks), ends[worker]);
+  });
+  for (const auto& of_worker : ends) {
+    for (const std::int64_t end : of_worker) {
+      if (end % page_rows_ != 0) pages_[end / page_rows_].size = end % page_rows_;
+    }
+  }
+  gather_pages(piles);
+}
+
+/// With only the two classes to tell apart, vector instructions do it faster.
+template <class Key>
+void Dealer<Key>::split(const Batch& batch, const Job& job) {
+  Key* const positives = key_memory_.reserve<Key>(2 * (batch.rows + kPadding));
+  Key* const negatives = positives + batch.rows + kPadding;
+  std::array<Key, kBlockRows> keys;
+  std::array<std::uint8_t, kBlockRows> flags;
+  std::int64_t found = 0;
+  RowRange{0, batch.rows}.for_each_block([&](RowRange rows) {
+    read_keys(job, rows, keys.data());
+    read_flags(batch.truths[job.truth], rows, flags.data());
+    found += split_keys(keys.data(), flags.data(), rows.count, positives + found, negatives + rows.first - found);
+  });
+  stretches_ = {{.keys = negatives, .size = batch.rows - found}, {.keys = positives, .size = found}};
+  first_stretch_ = {0, 1, 2};
+}
+
+template <class Key>
+void Dealer<Key>::sample_scores(const Job& job, int ranges) {
+  constexpr int kSamplesPerRange = 16;
+  constexpr int kZones = 1 << 13;
+  std::vector<Key> sample(std::max(kSamplesPerRange * ranges, 256));
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    sample[i] = key_of<Key>(value_at<ScoreOf<Key>>(job.scores, sampled_row(i, job.scores.size)), job.lower);
+  }
+  hwy::VQSort(sample.data(), sample.size(), hwy::SortAscending());
+  // A stray score far from the rest would leave them all in one zone.
+  const std::size_t strays = kSamplesPerRange / 2;
+  map_.fit(std::span(sample).subspan(strays, sample.size() - 2 * strays), kZones);
+}
+
+template <class Key>
+void Dealer<Key>::find_places(const Key* keys, std::int64_t count, std::uint32_t* places) const {
+  if (!has_ranges_) return static_cast<void>(std::fill_n(places, count, 0));
+  map_.apply(keys, count, places);
+  const std::uint32_t stretch = ~0U / map_.cells;
+  for (std::int64_t i = 0; i < count; ++i) places[i] = places[i] * stretch >> 16;
+}
+
+template <class Key>
+std::vector<std::uint32_t> Dealer<Key>::places_of(std::span<const WideKey> keys) const {
+  const std::vector<Key> narrow(keys.begin(), keys.end());
+  std::vector<std::uint32_t> places(keys.size());
+  find_places(narrow.data(), std::ssize(narrow), places.data());
+  return places;
+}
+
+template <class Key>
+std::int64_t Dealer<Key>::take_page(std::uint32_t pile) {
+  const std::int64_t page = pages_taken_.fetch_add(1, std::memory_order_relaxed);
+  pages_[page] = {pile, static_cast<std::uint32_t>(page_rows_)};
+  return page * page_rows_;
+}
+
+/// `ends` holds where each of this worker's piles goes on. At a page's edge, it needs a new page.
+template <class Key>
+void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part,
+                            std::vector<std::int64_t>& ends) {
+  std::array<Key, kBlockRows> keys;
+  std::array<std::uint8_t, kBlockRows> flags;
+  std::array<std::uint32_t, kBlockRows> piles;
+  std::array<std::uint32_t, kBlockRows> segments;
+  std::array<double, kBlockRows> weights;
+  std::array<std::int64_t, kBlockRows> slots;
+  const Bins::Spread* const spreads = bins.spreads();
+  part.for_each_block([&](RowRange rows) {
+    const std::int64_t count = rows.count;
+    read_keys(job, rows, keys.data());
+    read_flags(batch.truths[job.truth], rows, flags.data());
+    if (batch.weights) read_weights(*batch.weights, rows, weights.data());
+    find_places(keys.data(), count, piles.data());
+    const auto find_piles = [&](auto spread_of) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        piles[i] = 2 * (spread_of(i).first_bin + spread_of(i).range_at(piles[i])) + flags[i];
+      }
+    };
+    if (batch.segments) {
+      read_segments(*batch.segments, rows, segments.data());
+      find_piles([&](std::int64_t i) { return spreads[segments[i]]; });
+    } else {
+      find_piles([only = *spreads](std::int64_t) { return only; });
+    }
+
+    const auto place_keys = [&, end = ends.data(), out = key_memory_.data<Key>(), edge = page_rows_ - 1](auto placed) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        const std::uint32_t pile = piles[i];
+        std::int64_t slot = end[pile];
+        if ((slot & edge) == 0) [[unlikely]] {
+          slot = take_page(pile);
+        }
+        end[pile] = slot + 1;
+        put(out + slot, keys[i]);
+        placed(i, slot);
+      }
+    };
+    if (weights_ == nullptr && segments_ == nullptr) return place_keys([](std::int64_t, std::int64_t) {});
+    place_keys([&](std::int64_t i, std::int64_t slot) { slots[i] = slot; });
+    const auto carry = [&](const auto& values, auto* out) {
+      for (std::int64_t i = 0; out != nullptr && i < count; ++i) put(out + slots[i], values[i]);
+    };
+    carry(weights, weights_);
+    carry(segments, segments_);
+  });
+}
+
+template <class Key>
+void Dealer<Key>::gather_pages(std::int64_t piles) {
+  const std::span pages(pages_.data(), pages_taken_);
+  first_stretch_.assign(piles + 2, 0);
+  for (const Page& page : pages) ++first_stretch_[page.pile + 2];
+  std::partial_sum(first_stretch_.begin(), first_stretch_.end(), first_stretch_.begin());
+  stretches_.resize(pages.size());
+  for (std::int64_t slot = 0; const Page& page : pages) {
+    stretches_[first_stretch_[page.pile + 1]++] = {key_memory_.data<Key>() + slot, weights_ ? weights_ + slot : nullptr,
+                                                   segments_ ? segments_ + slot : nullptr, page.size};
+    slot += page_rows_;
+  }
+}
+
+template class Dealer<std::uint32_t>;
+template class Dealer<std::uint64_t>;
+
+}  // namespace scoresweep::detail::cpu

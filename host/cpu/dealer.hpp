@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "cpu/bins.hpp"
+#include "cpu/key_map.hpp"
+#include "cpu/piece.hpp"
+#include "cpu/rows.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// Deals a job's rows into piles, one for each bin and class, in a single pass. A pile takes a page whenever it needs
+/// one, so no earlier pass has to size it.
+template <class Key>
+class Dealer {
+ public:
+  /// Throws InvalidRows at a NaN score.
+  void deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers);
+
+  /// Lasts until the next deal.
+  [[nodiscard]] Piece<Key> piece(std::int64_t bin) const { return {pile(2 * bin + 1), pile(2 * bin)}; }
+
+  /// Where ascending keys lie among the job's scores, for `Spread::range_at`.
+  [[nodiscard]] std::vector<std::uint32_t> places_of(std::span<const WideKey> keys) const;
+
+ private:
+  struct Page {
+    std::uint32_t pile;
+    std::uint32_t size;
+  };
+
+  void split(const Batch& batch, const Job& job);
+  void sample_scores(const Job& job, int ranges);
+  void find_places(const Key* keys, std::int64_t count, std::uint32_t* places) const;
+  void deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, std::vector<std::int64_t>& ends);
+  void gather_pages(std::int64_t piles);
+  std::int64_t take_page(std::uint32_t pile);
+
+  [[nodiscard]] std::span<const Stretch<Key>> pile(std::int64_t pile) const {
+    return std::span(stretches_).subspan(first_stretch_[pile], first_stretch_[pile + 1] - first_stretch_[pile]);
+  }
+
+  KeyMap<Key> map_;
+  bool has_ranges_ = false;
+  std::int64_t page_rows_ = 0;
+  std::atomic<std::int64_t> pages_taken_ = 0;
+  std::vector<Page> pages_;
+  Buffer key_memory_;
+  Buffer weight_memory_;
+  Buffer segment_memory_;
+  double* weights_ = nullptr;
+  std::uint32_t* segments_ = nullptr;
+  std::vector<Stretch<Key>> stretches_;  // by pile
+  std::vector<std::int64_t> first_stretch_;
+};
+
+}  // namespace scoresweep::detail::cpu

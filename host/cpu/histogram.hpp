@@ -1,0 +1,19 @@
+#pragma once
+
+#include "backend/backend.hpp"
+#include "cpu/piece.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// Sweeps 16-bit scores by counting each of their values in each class. It takes no weights or segments.
+class Histogram {
+ public:
+  /// The sweep is complete, and lasts until the next call. Throws InvalidRows at a NaN score.
+  Sweep sweep(const Batch& batch, const Job& job, const Surroundings& surroundings, Workers& workers);
+
+ private:
+  Buffer counts_;  // by part of the rows, then by score and class
+  Steps steps_;
+};
+
+}  // namespace scoresweep::detail::cpu

@@ -1,0 +1,65 @@
+// The CPU works on pieces: the rows of one sweep within one range of score, few enough to be swept inside a cache.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "metrics/mass.hpp"
+#include "support/buffer.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// Some rows of one class, in no order.
+template <class Key>
+struct Stretch {
+  const Key* keys = nullptr;
+  const double* weights = nullptr;          ///< null without weights
+  const std::uint32_t* segments = nullptr;  ///< null unless segments are mixed
+  std::int64_t size = 0;
+
+  /// Stretches lie apart in memory, where the hardware cannot foresee the next.
+  void prefetch() const {
+    constexpr std::int64_t kLine = 64;
+    for (std::int64_t i = 0; i < size; i += kLine / sizeof(Key)) __builtin_prefetch(keys + i, 0, 2);
+    for (std::int64_t i = 0; weights && i < size; i += kLine / sizeof(double)) __builtin_prefetch(weights + i, 0, 2);
+  }
+};
+
+template <class Key>
+struct Piece {
+  std::span<const Stretch<Key>> positives;
+  std::span<const Stretch<Key>> negatives;
+};
+
+template <class Key>
+std::int64_t rows_in(std::span<const Stretch<Key>> stretches) {
+  std::int64_t rows = 0;
+  for (const Stretch<Key>& stretch : stretches) rows += stretch.size;
+  return rows;
+}
+
+/// The memory of a sweep. `tp[-1]` is its start, so a loop over steps needs no special first one.
+class Steps {
+ public:
+  void reserve(std::int64_t size) {
+    key = memory_.reserve<WideKey>(4 * size + 1);
+    tp = memory_.data<double>() + size + 1;
+    fp_above = tp + size;
+    fp = fp_above + size;
+  }
+
+  Sweep sweep(std::int64_t size, Counts start, Counts total) {
+    tp[-1] = start.tp;
+    return {key, tp, fp_above, fp, size, start, total};
+  }
+
+  WideKey* key = nullptr;
+  double* tp = nullptr;
+  double* fp_above = nullptr;
+  double* fp = nullptr;
+
+ private:
+  Buffer memory_;
+};
+
+}  // namespace scoresweep::detail::cpu

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "backend/backend.hpp"
+#include "cpu/key_map.hpp"
+#include "cpu/piece.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// Sweeps a piece by sorting only its pivots, and counting the rows at and between them. The pivots are the scores
+/// of the positives and the probes; in a complete sweep, those of the negatives too.
+template <class Key>
+class Ranker {
+ public:
+  /// `units` is set where the piece has weights. The sweep lasts until the next call.
+  Sweep sweep(Piece<Key> piece, std::span<const WideKey> probes, bool complete, const Surroundings& surroundings,
+              std::optional<Units> units);
+
+ private:
+  void choose_pivots(Piece<Key> piece, std::span<const WideKey> probes, bool complete);
+  void index_pivots(std::int64_t rows);
+  /// Slot 2i is for the rows just above pivot i, and slot 2i + 1 for those tied with it.
+  template <class Sum>
+  Sum* count(std::span<const Stretch<Key>> stretches, int unit_exponent, Buffer& memory);
+  template <class Sum>
+  void count_steps(Piece<Key> piece, Masses start, Units units);
+
+  Buffer pivots_;
+  std::int64_t size_ = 0;
+  KeyMap<Key> map_;
+  Buffer first_pivot_;  // by cell
+  Buffer positive_slots_;
+  Buffer negative_slots_;
+  Steps steps_;
+};
+
+}  // namespace scoresweep::detail::cpu

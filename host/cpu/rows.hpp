@@ -1,0 +1,59 @@
+// Reading a block of rows into plain arrays. Every type and stride of a column is dealt with here, in SIMD.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "backend/backend.hpp"
+
+namespace scoresweep::detail::cpu {
+
+/// The rows of a block stay in the first-level cache between the steps that work on them.
+constexpr int kBlockRows = 1024;
+
+/// A vector store may write this many elements past the end of what it is asked to.
+constexpr int kPadding = 64;
+
+struct RowRange {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+
+  /// One of `parts` nearly equal parts.
+  [[nodiscard]] RowRange part(std::int64_t index, std::int64_t parts) const {
+    const std::int64_t size = (count + parts - 1) / parts;
+    const std::int64_t skipped = std::min(index * size, count);
+    return {first + skipped, std::min(size, count - skipped)};
+  }
+
+  template <class Visit>
+  void for_each_block(Visit visit) const {
+    for (std::int64_t done = 0; done < count; done += kBlockRows) {
+      visit(RowRange{first + done, std::min<std::int64_t>(kBlockRows, count - done)});
+    }
+  }
+};
+
+// These four throw InvalidRows at a value that is out of range.
+template <class Key>
+void read_keys(const Job& job, RowRange rows, Key* keys);
+/// Writes 1 for a positive and 0 for a negative, and returns how many are positive.
+std::int64_t read_flags(const Truth& truth, RowRange rows, std::uint8_t* flags);
+void read_weights(const Column& column, RowRange rows, double* weights);
+void read_segments(const Segments& segments, RowRange rows, std::uint32_t* ids);
+
+/// Appends each key to its class, and returns how many are positive.
+template <class Key>
+std::int64_t split_keys(const Key* keys, const std::uint8_t* flags, std::int64_t count, Key* positives, Key* negatives);
+
+struct WeightSummary {
+  double largest_positive = 0;
+  double largest_negative = 0;
+  std::int64_t above_zero = 0;
+};
+
+// These take up to 2^24 rows.
+WeightSummary summarise_weights(const double* weights, const std::uint8_t* flags, std::int64_t count);
+Masses sum_masses(const double* weights, const std::uint8_t* flags, std::int64_t count, Units units);
+Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent);
+
+}  // namespace scoresweep::detail::cpu
