@@ -60,3 +60,48 @@ add_library(scoresweep_io STATIC
 target_link_libraries(scoresweep_io PUBLIC scoresweep_internal PRIVATE Arrow::arrow_shared Parquet::parquet_shared)
 
 # Reports and the command.
+find_package(utf8proc REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(scoresweep_report STATIC
+  report/area_sections.cpp
+  report/bulk_text.cpp
+  report/composing.cpp
+  report/csv.cpp
+  report/eval_document.cpp
+  report/eval_tables.cpp
+  report/figures.cpp
+  report/flat_slices.cpp
+  report/json.cpp
+  report/markdown.cpp
+  report/point_sections.cpp
+  report/report_index.cpp
+  report/scenario_section.cpp
+  report/slice_section.cpp
+  report/terminal.cpp
+  report/unicode.cpp
+)
+target_link_libraries(scoresweep_report PUBLIC scoresweep_internal PRIVATE utf8proc::utf8proc)
+
+add_executable(scoresweep_cli
+  cli/bench.cpp
+  cli/bench_runs.cpp
+  cli/command_line.cpp
+  cli/common_options.cpp
+  cli/curve_file.cpp
+  cli/demo.cpp
+  cli/devices.cpp
+  cli/earlier_report.cpp
+  cli/eval.cpp
+  cli/interrupt.cpp
+  cli/main.cpp
+  cli/output_files.cpp
+  cli/progress_bar.cpp
+  cli/report_folder.cpp
+  cli/streams.cpp
+  cli/synthetic.cpp
+)
+set_target_properties(scoresweep_cli PROPERTIES OUTPUT_NAME scoresweep RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(scoresweep_cli PRIVATE
+  scoresweep_io scoresweep_report CLI11::CLI11 hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)

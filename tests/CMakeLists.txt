@@ -12,3 +12,11 @@ target_link_libraries(parity_suite PUBLIC samples INTERFACE $<TARGET_OBJECTS:sam
 add_executable(library_tests cpu_test.cpp)
 target_link_libraries(library_tests PRIVATE parity_suite)
 gtest_discover_tests(library_tests)
+
+# The command, through the real program: one test for each file.
+file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS command_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME cli.${name} COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider ${file})
+  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT SCORESWEEP=$<TARGET_FILE:scoresweep_cli>)
+endforeach()

@@ -1,0 +1,28 @@
+// The measurements behind `scoresweep bench`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <scoresweep/dataset.hpp>
+
+namespace scoresweep::detail {
+
+/// One way to work out ROC-AUC and average precision, or a yardstick.
+struct BenchRun {
+  std::string device;  ///< reference, cpu or gpu
+  std::string method;
+  std::optional<std::int64_t> threads{};
+  double seconds = 0;  ///< the median
+  std::int64_t repeats = 0;
+  std::vector<double> areas{};  ///< two for each model; none for a yardstick that only reads
+};
+
+/// The reference comes first.
+std::vector<BenchRun> run_on_cpu(const Dataset& dataset, int threads);
+
+std::vector<BenchRun> run_on_gpu(const Dataset& dataset, int threads);
+
+}  // namespace scoresweep::detail

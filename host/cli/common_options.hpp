@@ -1,0 +1,42 @@
+// Options and output that several commands share.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <scoresweep/scoresweep.hpp>
+
+#include "cli/command.hpp"
+#include "report/composing.hpp"
+
+namespace scoresweep::detail {
+
+// Headings in the help.
+constexpr std::string_view kOutputSection = "OUTPUT";
+constexpr std::string_view kExecutionSection = "EXECUTION";
+
+enum class Format : std::uint8_t { table, markdown, json };
+
+extern const Option<Format> kFormatOption;
+extern const Option<Execution> kDeviceOption;
+extern const Option<Execution> kThreadsOption;
+
+/// The position of `typed` among `choices`. Throws InputError, as do the next two.
+std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices);
+
+/// A whole number from 1 to `most`, which may be written as 1e7.
+std::int64_t parse_count(std::string_view option, std::string_view typed, std::int64_t most);
+
+/// The bytes in "2GB", "512MiB" and the like.
+std::int64_t parse_size(std::string_view option, std::string_view typed);
+
+/// Notes the inputs and the options in the settings, apart from those that only say where the results go.
+void record(const Typed& typed, Settings& settings);
+
+/// To standard output: the report itself as JSON, or else the document that `describe` makes of it.
+void print(const Report& report, Format format, const std::function<Document()>& describe, int threads = 0);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,157 @@
+#include "cli/curve_file.hpp"
+
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include <scoresweep/error.hpp>
+
+#include "io/parquet_writer.hpp"
+#include "report/csv.hpp"
+#include "report/flat_slices.hpp"
+#include "report/unicode.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr std::array<std::string_view, 8> kOwnTitles{"model", "slice", "threshold", "tp",
+                                                     "fp",    "fpr",   "recall",    "precision"};
+constexpr std::size_t kNumbers = 6;
+constexpr auto kNumberTitles = std::span(kOwnTitles).last<kNumbers>();
+
+/// The numbers of one point. A rate of a class that is absent is NaN.
+std::array<double, kNumbers> numbers_of(const CurvePiece& piece, std::int64_t point) {
+  const double tp = piece.tp[point];
+  const double fp = piece.fp[point];
+  return {piece.threshold[point], tp, fp, fp / piece.negatives, tp / piece.positives, tp / (tp + fp)};
+}
+
+/// The text columns, which say which curve a point is on.
+class CurveKeys {
+ public:
+  explicit CurveKeys(std::span<const std::string> slice_columns)
+      : slices_({slice_columns.begin(), slice_columns.end()}, kOwnTitles) {}
+
+  [[nodiscard]] std::vector<std::string> titles() const {
+    std::vector<std::string> titles{"model"};
+    for (const std::string& title : slices_.titles()) titles.push_back(valid_utf8(title));
+    if (sliced()) titles.emplace_back("slice");
+    return titles;
+  }
+
+  [[nodiscard]] std::vector<std::optional<std::string>> cells(const CurvePiece& piece) const {
+    std::vector<std::optional<std::string>> cells{valid_utf8(piece.model)};
+    for (const auto& cell : slices_.cells(piece.slice)) {
+      cells.push_back(cell ? std::optional(valid_utf8(*cell)) : std::nullopt);
+    }
+    // Without the label, the overall curve would look like that of the slice with no value.
+    if (sliced()) cells.emplace_back(valid_utf8(slice_label(piece.slice)));
+    return cells;
+  }
+
+ private:
+  [[nodiscard]] bool sliced() const { return !slices_.titles().empty(); }
+
+  FlatSlices slices_;
+};
+
+class CsvCurves : public CurveFile {
+ public:
+  CsvCurves(Draft& draft, Workers& workers)
+      : stream_([&draft](std::string_view bytes) { draft.write(bytes); }, workers) {}
+
+  void write(const CurvePiece& piece) override {
+    Text keys;
+    for (const auto& cell : started(piece.slice_columns).cells(piece)) {
+      append_csv_text(keys, cell.value_or(""));
+      keys.push_back(',');
+    }
+    stream_.write_rows(std::ssize(piece.threshold), [&](Text& text, std::int64_t point) {
+      text.append(keys);
+      for (const double number : numbers_of(piece, point)) {
+        if (!std::isnan(number)) append_number(text, number);
+        text.push_back(',');
+      }
+      end_line(text);
+    });
+  }
+
+  void finish() override { started({}); }
+
+ private:
+  const CurveKeys& started(std::span<const std::string> slice_columns) {
+    if (keys_) return *keys_;
+    Text header;
+    for (const std::string& title : keys_.emplace(slice_columns).titles()) {
+      append_csv_text(header, title);
+      header.push_back(',');
+    }
+    stream_.write(fmt::format("{}{}\n", fmt::to_string(header), fmt::join(kNumberTitles, ",")));
+    return *keys_;
+  }
+
+  TextStream stream_;
+  std::optional<CurveKeys> keys_;
+};
+
+class ParquetCurves : public CurveFile {
+ public:
+  explicit ParquetCurves(Draft& draft) : draft_(draft) {}
+
+  void write(const CurvePiece& piece) override {
+    constexpr std::int64_t kBatchPoints = 1 << 14;
+    start(piece.slice_columns);
+    const std::vector<std::optional<std::string>> keys = keys_->cells(piece);
+    for (std::int64_t first = 0; first < std::ssize(piece.threshold); first += kBatchPoints) {
+      const std::int64_t count = std::min(kBatchPoints, std::ssize(piece.threshold) - first);
+      for (std::vector<double>& column : numbers_) column.resize(count);
+      for (std::int64_t point = 0; point < count; ++point) {
+        const auto numbers = numbers_of(piece, first + point);
+        for (std::size_t column = 0; column < kNumbers; ++column) numbers_[column][point] = numbers[column];
+      }
+      std::vector<ParquetWriter::Values> columns(keys.begin(), keys.end());
+      columns.insert(columns.end(), numbers_.begin(), numbers_.end());
+      writer_->write(count, columns);
+    }
+  }
+
+  void finish() override {
+    start({});
+    writer_->close();
+  }
+
+ private:
+  void start(std::span<const std::string> slice_columns) {
+    using Kind = ParquetWriter::Kind;
+    if (writer_) return;
+    keys_ = std::make_unique<CurveKeys>(slice_columns);
+    std::vector<ParquetWriter::Field> fields;
+    for (std::string& title : keys_->titles()) fields.push_back({std::move(title), Kind::text});
+    for (const std::string_view title : kNumberTitles) {
+      const bool may_be_undefined = title == "fpr" || title == "recall";
+      fields.push_back({std::string(title), may_be_undefined ? Kind::float64_nan_as_null : Kind::float64});
+    }
+    const auto lock = defer_interrupts();  // opening must not bring back a draft that a signal has just deleted
+    writer_ = std::make_unique<ParquetWriter>(draft_.hidden(), fields);
+  }
+
+  Draft& draft_;
+  std::unique_ptr<CurveKeys> keys_;
+  std::unique_ptr<ParquetWriter> writer_;
+  std::array<std::vector<double>, kNumbers> numbers_;
+};
+
+}  // namespace
+
+std::unique_ptr<CurveFile> make_curve_file(OutputFiles& outputs, const std::filesystem::path& path, Workers& workers) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".csv") return std::make_unique<CsvCurves>(outputs.add(path), workers);
+  if (extension == ".parquet") return std::make_unique<ParquetCurves>(outputs.add(path));
+  throw InputError(fmt::format("--curves {}: the name does not say which format to write", path.string()),
+                   "end it with .csv or .parquet");
+}
+
+}  // namespace scoresweep::detail

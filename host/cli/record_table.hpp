@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <scoresweep/report.hpp>
+
+namespace scoresweep::detail {
+
+/// Makes a table that owns some structs, with a field for each chosen member.
+template <class Record>
+class RecordTable {
+ public:
+  explicit RecordTable(std::vector<Record> records)
+      : records_(std::make_shared<const std::vector<Record>>(std::move(records))) {}
+
+  template <class Member, class RecordOrBase>
+  RecordTable& field(std::string_view name, Member RecordOrBase::* member) {
+    fields_.push_back(
+        {name, [records = records_, member](std::int64_t row) { return value((*records)[row].*member); }});
+    return *this;
+  }
+
+  Table named(std::string_view name) { return {name, std::ssize(*records_), std::move(fields_)}; }
+
+ private:
+  template <class Member>
+  static Value value(const Member& member) {
+    return member;
+  }
+  template <class Member>
+  static Value value(const std::optional<Member>& member) {
+    return member ? Value(*member) : Value();
+  }
+
+  std::shared_ptr<const std::vector<Record>> records_;
+  std::vector<Table::Field> fields_;
+};
+
+}  // namespace scoresweep::detail

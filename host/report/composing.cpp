@@ -1,0 +1,110 @@
+#include "report/composing.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "report/figures.hpp"
+#include "report/flat_slices.hpp"
+#include "report/unicode.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr std::int64_t kMostNotes = 10;
+constexpr std::size_t kMostNamesInNote = 3;
+constexpr int kLongestMention = 48;
+
+/// The distinct values that one key takes over equal notes.
+class Mentions {
+ public:
+  void add(const std::string& name) {
+    if (seen_.insert(name).second && first_.size() < kMostNamesInNote) first_.push_back(mention(name));
+  }
+
+  void append_to(std::vector<std::string>& phrases, std::string_view noun) const {
+    if (first_.empty()) return;
+    const auto more = static_cast<std::int64_t>(seen_.size() - first_.size());
+    phrases.push_back(fmt::format("{}{} {}{}", noun, seen_.size() == 1 ? "" : "s", fmt::join(first_, ", "),
+                                  more == 0 ? "" : fmt::format(" and {} more", with_commas(more))));
+  }
+
+ private:
+  std::unordered_set<std::string> seen_;
+  std::vector<std::string> first_;
+};
+
+struct EqualNotes {
+  std::string_view message;
+  bool overall;
+  Mentions models{}, slices{}, scenarios{}, rules{};
+  bool as_observed = false;
+
+  void add(const Note& note) {
+    if (note.model) models.add(*note.model);
+    if (!overall) slices.add(slice_label(note.slice));
+    if (note.scenario) scenarios.add(plain_percent(note.scenario));
+    if (note.rule) rules.add(*note.rule);
+    as_observed |= !note.scenario;
+  }
+
+  [[nodiscard]] std::string sentence(bool name_models) const {
+    std::vector<std::string> keys;
+    if (name_models) models.append_to(keys, "model");
+    slices.append_to(keys, "slice");
+    if (!as_observed) scenarios.append_to(keys, "prevalence");
+    rules.append_to(keys, "rule");
+    return keys.empty() ? std::string(message) : fmt::format("{} ({})", message, fmt::join(keys, "; "));
+  }
+};
+
+/// Those about the overall result come first, and apart from equal ones about slices.
+std::vector<EqualNotes> gather(const std::vector<Note>& notes) {
+  std::vector<EqualNotes> gathered;
+  for (const bool overall : {true, false}) {
+    std::unordered_map<std::string_view, std::size_t> places;
+    for (const Note& note : notes) {
+      if (note.slice.empty() != overall) continue;
+      const auto [place, is_new] = places.try_emplace(note.message, gathered.size());
+      if (is_new) gathered.push_back({note.message, overall});
+      gathered[place->second].add(note);
+    }
+  }
+  return gathered;
+}
+
+}  // namespace
+
+std::int64_t shown_of(std::int64_t count, std::int64_t room, Length length) {
+  return length == Length::complete ? count : std::min(count, std::max<std::int64_t>(room, 1));
+}
+
+void add_omissions(Document& document, const std::vector<Portion>& portions) {
+  std::vector<std::string> phrases;
+  for (const auto& [shown, count, noun] : portions) {
+    if (shown < count) phrases.push_back(fmt::format("{} of {}", with_commas(count - shown), counted(count, noun)));
+  }
+  if (phrases.empty()) return;
+  document.emplace_back(
+      Paragraph{fmt::format("Left out: {}. --all shows them, and --out DIR saves them.", fmt::join(phrases, ", ")),
+                Paragraph::Tone::aside});
+}
+
+std::string mention(std::string_view name) { return shorten(printable(name), kLongestMention); }
+
+void add_notes(Document& document, const std::vector<Note>& notes, bool name_models, Length length) {
+  if (notes.empty()) return;
+  const std::vector<EqualNotes> gathered = gather(notes);
+  const std::int64_t shown = shown_of(std::ssize(gathered), kMostNotes, length);
+  document.emplace_back(Heading{"Notes"});
+  for (const EqualNotes& equal : std::span(gathered).first(shown)) {
+    document.emplace_back(Paragraph{equal.sentence(name_models), Paragraph::Tone::warning});
+  }
+  add_omissions(document, {{shown, std::ssize(gathered), "note"}});
+}
+
+}  // namespace scoresweep::detail

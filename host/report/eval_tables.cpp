@@ -1,0 +1,92 @@
+#include "report/eval_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace scoresweep::detail {
+namespace {
+
+std::vector<std::int64_t> rank_models(const TableIndex& summary) {
+  std::vector<std::pair<Figure, Figure>> merits;
+  merits.reserve(summary.models());
+  for (std::int64_t model = 0; model < summary.models(); ++model) {
+    merits.emplace_back(summary.number({model}, "average_precision"), summary.number({model}, "roc_auc"));
+  }
+  std::vector<std::int64_t> ranking(merits.size());
+  std::iota(ranking.begin(), ranking.end(), 0);
+  std::ranges::stable_sort(ranking, [&](std::int64_t a, std::int64_t b) { return merits[a] > merits[b]; });
+  return ranking;
+}
+
+ScoreOrder order_of(const TableIndex& summary, std::int64_t model) {
+  ScoreOrder order{Type::float64, std::get<bool>(summary.cell({model}, "lower"))};
+  for (const Type type : {Type::float16, Type::bfloat16, Type::float32}) {
+    if (summary.text({model}, "score_type") == name_of(type)) order.type = type;
+  }
+  return order;
+}
+
+}  // namespace
+
+void add_fields(TableListing& rows, const TableIndex& table, const std::vector<FieldColumn>& columns) {
+  for (const FieldColumn& column : columns) {
+    if (!table.has(column.field)) continue;
+    rows.figure(std::string(column.title), [&](RowKey at) { return column.format(table.number(at, column.field)); });
+  }
+}
+
+void add_outcomes(TableListing& rows, const TableIndex& table) {
+  add_fields(rows, table,
+             {{"recall", "recall", percent},
+              {"precision", "precision", percent},
+              {"FPR", "fpr", percent},
+              {"F1", "f1", decimal},
+              {"caught", "tp", amount},
+              {"missed", "fn", amount},
+              {"false alarms", "fp", amount},
+              {"F-beta", "fbeta", decimal},
+              {"cost", "cost", amount}});
+}
+
+EvalTables::EvalTables(const Report& report, const Request& request, Length length)
+    : request(request),
+      length(length),
+      summary(report, "summary"),
+      points(report, "points"),
+      grid(report, "grid"),
+      partial_roc(report, "partial_roc"),
+      partial_pr(report, "partial_pr"),
+      ranking(rank_models(summary)) {}
+
+std::span<const std::int64_t> EvalTables::leaders(std::int64_t rows_each) const {
+  return std::span(ranking).first(shown_of(std::ssize(ranking), kSectionRows / rows_each, length));
+}
+
+Portion EvalTables::portion(std::span<const std::int64_t> leaders) const {
+  return {std::ssize(leaders), std::ssize(ranking), "model"};
+}
+
+std::string_view EvalTables::comparison(RowKey at) const { return order_of(summary, at.model).lower ? "<=" : ">="; }
+
+std::string EvalTables::condition(RowKey point) const {
+  const Figure threshold = points.number(point, "threshold");
+  if (!threshold) return points.number(point, "tp") ? "never" : "n/a";
+  return fmt::format("{} {}", comparison(point),
+                     deployable(*threshold, order_of(summary, point.model)));
+}
+
+TableListing::Cell EvalTables::model_name() const {
+  return [this](RowKey at) { return summary.text({at.model}, "model"); };
+}
+
+TableListing::Cell EvalTables::rule_name() const {
+  return [this](RowKey at) { return points.text(at, "rule"); };
+}
+
+TableListing::Cell EvalTables::flagged_when() const {
+  return [this](RowKey at) { return condition(at); };
+}
+
+}  // namespace scoresweep::detail

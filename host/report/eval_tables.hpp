@@ -1,0 +1,66 @@
+// The tables of an evaluation, and the columns that several sections of its document show.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <scoresweep/request.hpp>
+
+#include "report/composing.hpp"
+#include "report/report_index.hpp"
+
+namespace scoresweep::detail {
+
+/// About how many rows a table may have and still be read.
+constexpr std::int64_t kSectionRows = 33;
+
+using TableListing = ListingOf<RowKey>;
+
+/// A column that shows one field of a table.
+struct FieldColumn {
+  std::string_view title;
+  std::string_view field;
+  std::string (*format)(Figure);
+};
+
+/// Adds those of the columns that the table has.
+void add_fields(TableListing& rows, const TableIndex& table, const std::vector<FieldColumn>& columns);
+
+/// What happens at a threshold, from `points` or `grid`.
+void add_outcomes(TableListing& rows, const TableIndex& table);
+
+struct EvalTables {
+  EvalTables(const Report& report, const Request& request, Length length);
+
+  const Request& request;
+  Length length;
+  TableIndex summary, points, grid, partial_roc, partial_pr;
+  std::vector<std::int64_t> ranking;  ///< models by average precision, best first
+
+  /// The best models, as many as fit a section if each takes `rows_each` rows.
+  [[nodiscard]] std::span<const std::int64_t> leaders(std::int64_t rows_each) const;
+  [[nodiscard]] Portion portion(std::span<const std::int64_t> leaders) const;
+  [[nodiscard]] bool several_models() const { return ranking.size() > 1; }
+
+  /// ">= 0.31", to be deployed as it stands.
+  [[nodiscard]] std::string condition(RowKey point) const;
+  [[nodiscard]] std::string_view comparison(RowKey at) const;
+
+  // Each makes a column's cell from a row.
+  [[nodiscard]] TableListing::Cell model_name() const;
+  [[nodiscard]] TableListing::Cell rule_name() const;
+  [[nodiscard]] TableListing::Cell flagged_when() const;
+};
+
+// The sections, in order. Each adds nothing if it was not asked for.
+void add_ranking(Document& document, const EvalTables& tables);
+void add_partial_areas(Document& document, const EvalTables& tables);
+void add_points(Document& document, const EvalTables& tables);
+void add_grid(Document& document, const EvalTables& tables);
+void add_scenarios(Document& document, const EvalTables& tables);
+void add_slices(Document& document, const EvalTables& tables);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,41 @@
+// Numbers as people read them. Rounding never makes a value look like none or all when it is not.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "driver/score_order.hpp"
+
+namespace scoresweep::detail {
+
+/// None is an undefined value, and reads "n/a".
+using Figure = std::optional<double>;
+
+/// An area or another score near 0 to 1: "0.9213", "0.000412".
+std::string decimal(Figure value);
+
+/// A measured share: "61.4%", "1.00%", "0.0412%", "99.97%".
+std::string percent(Figure share);
+
+/// A share that someone typed, without zeros at the end: "5%", "0.1%".
+std::string plain_percent(Figure share);
+
+/// A count, which weights may have made fractional: "48,113", "16.5", "0.0312".
+std::string amount(Figure count);
+
+/// "12.4x".
+std::string times(Figure ratio);
+
+/// "41.2M".
+std::string abbreviated(double count);
+
+/// "1 model", "1,000 slices".
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// The shortest decimal that flags the same rows as `threshold`, both when it is rounded to the type of the scores and
+/// when they are widened to float64.
+std::string deployable(double threshold, ScoreOrder order);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,31 @@
+#include "report/flat_slices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace scoresweep::detail {
+
+std::string slice_label(const Slice& slice) {
+  std::string label;
+  for (const auto& [column, value] : slice) {
+    label += fmt::format("{}{}={}", label.empty() ? "" : ", ", column, value.value_or("(empty)"));
+  }
+  return label;
+}
+
+FlatSlices::FlatSlices(std::vector<std::string> names, std::span<const std::string_view> other_titles)
+    : names_(std::move(names)) {
+  for (std::string title : names_) {
+    while (std::ranges::count(other_titles, title) + std::ranges::count(titles_, title) > 0) title.insert(0, "slice_");
+    titles_.push_back(std::move(title));
+  }
+}
+
+std::vector<std::optional<std::string_view>> FlatSlices::cells(const Slice& slice) const {
+  std::vector<std::optional<std::string_view>> cells(names_.size());
+  for (const auto& [column, value] : slice) cells.at(std::ranges::find(names_, column) - names_.begin()) = value;
+  return cells;
+}
+
+}  // namespace scoresweep::detail

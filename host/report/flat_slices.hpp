@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <scoresweep/dataset.hpp>
+
+namespace scoresweep::detail {
+
+/// "country=KR, plan=free", and "" for the overall result.
+std::string slice_label(const Slice& slice);
+
+/// Spreads slices over the flat columns of a CSV or Parquet file.
+class FlatSlices {
+ public:
+  /// A name that one of the file's `other_titles` has already is given the title `slice_NAME`.
+  FlatSlices(std::vector<std::string> names, std::span<const std::string_view> other_titles);
+
+  [[nodiscard]] const std::vector<std::string>& titles() const { return titles_; }
+
+  /// One for each title; none where the slice has no such column, or no value in it.
+  [[nodiscard]] std::vector<std::optional<std::string_view>> cells(const Slice& slice) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::string> titles_;
+};
+
+}  // namespace scoresweep::detail

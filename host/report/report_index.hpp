@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <scoresweep/report.hpp>
+
+#include "report/figures.hpp"
+
+namespace scoresweep::detail {
+
+/// A row of any table, by position. Slice 0 is overall, and scenario 0 is as observed.
+struct RowKey {
+  std::int64_t model = 0;
+  std::int64_t slice = 0;
+  std::int64_t scenario = 0;
+  std::int64_t key = 0;  ///< the table's further key, such as the rule
+};
+
+/// Finds rows by arithmetic, since each table has every combination of its keys in order. A report with millions of
+/// rows then costs only what is shown.
+class TableIndex {
+ public:
+  TableIndex(const Report& report, std::string_view name);
+
+  /// False if the table was not asked for, or is empty.
+  explicit operator bool() const { return keys_ > 0; }
+
+  [[nodiscard]] std::int64_t models() const { return models_; }
+  [[nodiscard]] std::int64_t slices() const { return slices_; }        ///< overall included
+  [[nodiscard]] std::int64_t scenarios() const { return scenarios_; }  ///< as observed included
+  [[nodiscard]] std::int64_t keys() const { return keys_; }
+
+  [[nodiscard]] bool has(std::string_view field) const { return table_->has(field); }
+  [[nodiscard]] Value cell(RowKey at, std::string_view field) const { return table_->cell(row(at), field); }
+  [[nodiscard]] Figure number(RowKey at, std::string_view field) const { return table_->number(row(at), field); }
+  [[nodiscard]] std::string text(RowKey at, std::string_view field) const {
+    return std::string(table_->text(row(at), field));
+  }
+  [[nodiscard]] const Slice& slice(RowKey at) const { return table_->slice(row(at)); }
+
+ private:
+  [[nodiscard]] std::int64_t row(RowKey at) const {
+    return ((at.model * slices_ + at.slice) * scenarios_ + at.scenario) * keys_ + at.key;
+  }
+
+  const Table* table_;
+  std::int64_t models_ = 0;
+  std::int64_t slices_ = 1;
+  std::int64_t scenarios_ = 1;
+  std::int64_t keys_ = 0;
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,108 @@
+// What becomes of precision and false alarms when positives are rarer than in the data.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "report/eval_tables.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Kind = Listing::Kind;
+
+Figure prevalence_of(const EvalTables& tables, std::int64_t scenario) {
+  return tables.summary.number({.scenario = scenario}, scenario == 0 ? "prevalence" : "scenario");
+}
+
+std::vector<std::int64_t> scenarios_rarest_last(const EvalTables& tables) {
+  std::vector<std::int64_t> scenarios(tables.summary.scenarios() - 1);
+  std::iota(scenarios.begin(), scenarios.end(), 1);
+  std::ranges::stable_sort(scenarios, std::greater(), [&](std::int64_t one) { return prevalence_of(tables, one); });
+  return scenarios;
+}
+
+std::string heading(const EvalTables& tables, std::int64_t rarest) {
+  const Figure volume = tables.request.volume;
+  if (tables.request.prevalence.empty()) return fmt::format("At {} rows a day", amount(volume));
+  const bool rarer = prevalence_of(tables, rarest) < prevalence_of(tables, 0);
+  return fmt::format("{}{}", rarer ? "As positives get rarer" : "At other shares of positives",
+                     volume ? fmt::format(", at {} rows a day", amount(volume)) : "");
+}
+
+Figure alarms_per_catch(const TableIndex& points, RowKey at) {
+  const double caught = points.number(at, "tp").value_or(0);
+  return caught > 0 ? Figure(points.number(at, "fp").value_or(0) / caught) : std::nullopt;
+}
+
+Listing areas_listing(const EvalTables& tables, std::span<const std::int64_t> leaders,
+                      std::span<const std::int64_t> scenarios) {
+  ListingOf<std::int64_t> rows({leaders.begin(), leaders.end()});
+  rows.add(Kind::name, "average precision", [&](std::int64_t model) { return tables.model_name()({model}); });
+  for (const std::int64_t scenario : scenarios) {
+    rows.figure(fmt::format("at {}", plain_percent(prevalence_of(tables, scenario))), [&](std::int64_t model) {
+      return decimal(tables.summary.number({.model = model, .scenario = scenario}, "average_precision"));
+    });
+  }
+  return rows.take();
+}
+
+Listing points_listing(const EvalTables& tables, std::span<const std::int64_t> leaders,
+                       std::span<const std::int64_t> scenarios) {
+  std::vector<RowKey> row_keys;
+  for (std::int64_t rule = 0; rule < tables.points.keys(); ++rule) {
+    for (const std::int64_t model : leaders) {
+      for (const std::int64_t scenario : scenarios) row_keys.push_back({model, 0, scenario, rule});
+    }
+  }
+  TableListing rows(row_keys);
+  rows.add(tables.several_models() ? Kind::group : Kind::name, "rule", tables.rule_name());
+  if (tables.several_models()) rows.add(Kind::name, "model", tables.model_name());
+  rows.add(Kind::key, "positives", [&](RowKey at) { return plain_percent(prevalence_of(tables, at.scenario)); });
+  rows.add(Kind::phrase, "flag scores", tables.flagged_when());
+  const bool daily = tables.request.volume.has_value();
+  add_fields(rows, tables.points,
+             {{"recall", "recall", percent},
+              {"precision", "precision", percent},
+              {daily ? "caught a day" : "caught", "tp", amount},
+              {daily ? "false alarms a day" : "false alarms", "fp", amount}});
+  rows.figure("per catch", [&](RowKey at) { return amount(alarms_per_catch(tables.points, at)); });
+  add_fields(rows, tables.points, {{"F-beta", "fbeta", decimal}, {daily ? "cost a day" : "cost", "cost", amount}});
+  return rows.take();
+}
+
+/// The best model, at the first rule that catches anything in the rarest scenario.
+void add_finding(Document& document, const EvalTables& tables, std::int64_t rarest) {
+  const TableIndex& points = tables.points;
+  RowKey point{.model = tables.ranking.front(), .scenario = rarest};
+  while (point.key < points.keys() && !alarms_per_catch(points, point)) ++point.key;
+  if (point.key == points.keys()) return;
+
+  const Figure observed = points.number({.model = point.model, .key = point.key}, "precision");
+  const Figure precision = points.number(point, "precision");
+  const std::string change = !observed || percent(observed) == percent(precision)
+                                 ? fmt::format("is {}", percent(precision))
+                                 : fmt::format("{} from {} to {}", precision < observed ? "falls" : "rises",
+                                               percent(observed), percent(precision));
+  document.emplace_back(
+      Paragraph{fmt::format("With {} of rows positive, the precision of {} at {} {}: {} false alarms{} for {} caught.",
+                            plain_percent(prevalence_of(tables, rarest)), mention(tables.model_name()(point)),
+                            mention(tables.rule_name()(point)), change, amount(points.number(point, "fp")),
+                            tables.request.volume ? " a day" : "", amount(points.number(point, "tp"))),
+                Paragraph::Tone::finding});
+}
+
+}  // namespace
+
+void add_scenarios(Document& document, const EvalTables& tables) {
+  const std::vector<std::int64_t> scenarios = scenarios_rarest_last(tables);
+  if (scenarios.empty()) return;
+  const auto leaders = tables.leaders(std::ssize(scenarios) * tables.points.keys() + 1);
+  document.emplace_back(Heading{heading(tables, scenarios.back())});
+  if (!tables.request.prevalence.empty()) document.emplace_back(areas_listing(tables, leaders, scenarios));
+  if (tables.points) document.emplace_back(points_listing(tables, leaders, scenarios));
+  add_omissions(document, {tables.portion(leaders)});
+  add_finding(document, tables, scenarios.back());
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,154 @@
+"""The terminal and Markdown reports, and users' text in every format."""
+
+import csv
+import re
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+EVERYTHING = """--hull --group user --grid 0:1:0.001 --max-fpr 0.1 --min-recall 0.5 --cost fn=1e9,fp=1 --beta 2
+    --prevalence 0.5,0.2,0.1,0.05,0.02,0.01,0.005,0.002,0.001,1e-4,1e-5,1e-7 --volume 1e12"""
+
+
+def width(line):
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
+
+
+def evaluate(scoresweep, models, *words, slices=("KR", "US"), rows=400, score_type=np.float64):
+    """Each model is better than the one before it."""
+    draw = np.random.default_rng(1)
+    labels = np.arange(rows) // len(slices) % 2
+    noise = draw.normal(size=rows)
+    columns = {"y": labels, "country": np.resize(slices, rows), "user": np.arange(rows) // 16}
+    for place, name in enumerate(models):
+        columns[name] = (noise + labels * (0.5 + 2 * place / len(models))).astype(score_type)
+    pq.write_table(pa.table(columns), scoresweep.folder / "in.parquet")
+    return scoresweep("eval", "in.parquet", "--label", "y", *(f"--score={name}" for name in models), *words).stdout
+
+
+def section(text, heading):
+    return next(part for part in re.split(r"\n\n(?=\S)", text) if part.startswith(heading))
+
+
+def test_a_small_report(scoresweep, four_rows):
+    lines = [line.split() for line in scoresweep(*four_rows, "--at", "recall=1").stdout.splitlines()]
+    assert " ".join(lines[0]) == "s on 4 rows: 2 positive (50.0%) and 2 negative"
+    assert lines[2][:4] == ["0.8333", "0.5000", "1.67x", "0.7500"]
+    assert ["recall=1", ">=", "0.35", "100%", "66.7%", "50.0%", "0.8000", "2", "0", "1"] in lines
+
+
+@pytest.mark.parametrize(
+    "models",
+    [["s"], ["a", "b"], ["모델 점수 " * 30 + "가", "x" * 400], [f"{'run_' * 30}{n}{'_end' * 9}" for n in "12"]],
+)
+@pytest.mark.parametrize("more", [[], ["--all", "--per-slice-thresholds"]])
+def test_everything_asked_for_fits_100_columns(scoresweep, models, more):
+    text = evaluate(scoresweep, models, "--by", "country", *EVERYTHING.split(), *more, slices=("대한민국" * 20, "y" * 300))
+    assert max(map(width, text.splitlines())) <= 100
+    for shown in ("hull", "group", "Grid", "McClish", "trapezoid", "cost", "F-beta", "a day", "Slices"):
+        assert shown in text
+
+
+def test_names_that_differ_in_the_middle_stay_apart(scoresweep):
+    text = evaluate(scoresweep, [f"{'a' * 50}{step}{'z' * 50}" for step in "XY"])
+    assert text.index("Y") < text.index("X")
+
+
+def test_wide_letters_align(scoresweep):
+    ranking = evaluate(scoresweep, ["유해성", "plain", "e\u0301tude"]).splitlines()[1:5]
+    assert len(set(map(width, ranking))) == 1
+
+
+def test_500_models_are_ranked_and_cut_short(scoresweep):
+    models = [f"step{step}" for step in range(500)]
+    text = evaluate(scoresweep, models, "--prevalence", "0.01", "--by", "country", rows=4000)
+    assert re.search(r"\n +1  step499 ", text)
+    assert "Left out: 475 of 500 models. --all" in text
+    assert len(text.splitlines()) < 250
+    assert re.search(r"\n +500  step0 ", evaluate(scoresweep, models, "--all", rows=4000))
+
+
+def test_the_worst_of_1000_slices_come_first(scoresweep):
+    rows = [f"{y},{1 - y if n == 777 else y * (n != 5)},c{n}\n" for n in range(1000) for y in (0, 1)]
+    scoresweep.write("in.csv", "y,s,country\n1,1,lonely\n" + "".join(rows))
+    text = scoresweep("eval", "in.csv", "--label", "y", "--score", "s", "--by", "country").stdout
+    slices = section(text, "Slices, lowest")
+    assert re.findall(r"country=(\w+)", slices)[:2] == ["c777", "c5"]
+    assert "981 of 1,001 slices" in slices
+    assert len(text.splitlines()) < 100
+
+
+def test_equal_notes_are_shown_once(scoresweep):
+    scoresweep.write("in.csv", "y,s,id\n" + "".join(f"{n % 2},{n % 2},{n}\n" for n in range(200)))
+    words = ("eval", "in.csv", "--label", "y", "--score", "s", "--by", "id", "--at", "max-f1")
+    notes = scoresweep.json(*words)["notes"]
+    shown = section(scoresweep(*words).stdout, "Notes")
+    assert shown.count("\n  - ") == len({note["message"] for note in notes}) < 10 < len(notes)
+    assert "and 97 more" in " ".join(shown.split())
+
+
+@pytest.mark.parametrize("score_type", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_shown_threshold_gives_the_same_counts(scoresweep, score_type, lower):
+    words = [f"--at=top={count}" for count in range(1, 400, 7)] + ["--lower=s"] * lower
+    shown = re.findall(r"top=\d+ +([<>]=) (\S+)", evaluate(scoresweep, ["s"], *words, score_type=score_type))
+    points = scoresweep.json("eval", "in.parquet", "--label", "y", "--score", "s", *words)["points"]
+    scores = pq.read_table(scoresweep.folder / "in.parquet")["s"].to_numpy().astype(np.float64)
+    flags = np.less_equal if lower else np.greater_equal
+    for (comparison, text), point in zip(shown, points, strict=True):
+        assert comparison == ("<=" if lower else ">=")
+        assert float(score_type(text)) == point["threshold"]
+        assert flags(scores, float(text)).sum() == flags(scores, point["threshold"]).sum()
+        assert len(text) <= {np.float16: 10, np.float32: 14, np.float64: 23}[score_type]
+
+
+def test_rounding_never_claims_perfection(scoresweep):
+    scoresweep.write("in.csv", "s,pos,neg\n3,999999,1\n2,0,999999\n1,1,0\n")
+    text = scoresweep("eval", "in.csv", "--counts", "pos,neg", "--score", "s", "--at", "threshold=3").stdout
+    assert re.search(r"99\.9999% +99\.9999% +0\.000100% +0\.999999 ", text)
+    assert "1.0000" not in text
+
+
+def test_rarer_positives_are_put_in_words(scoresweep):
+    scoresweep.write("in.csv", "s,pos,neg\n2,90,10\n1,10,90\n")
+    words = "eval in.csv --counts pos,neg --score s --at recall=0.9 --prevalence 0.01,0.1 --volume 1e6"
+    text = " ".join(scoresweep(*words.split()).stdout.split())
+    assert "falls from 90.0% to 8.33%: 99,000 false alarms a day for 9,000 caught" in text
+
+
+def test_control_characters_never_reach_the_terminal(scoresweep):
+    name = "a\x1b[2J\rb\n\x07\x9b\u202e"
+    text = evaluate(scoresweep, [name, "b"], "--by", "country", slices=(name + "!", "US"))
+    assert r"a\x1b[2J\rb\n\x07\u009b\u202e" in text
+    message = scoresweep.error("eval", "in.parquet", "--label", "y", "--score", "\x1b[31m")
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", text + message)
+
+
+def test_markdown_keeps_markup_as_text(scoresweep):
+    text = evaluate(scoresweep, ["<b>a|b</b> `c` [d](e) _f_ &lt; \\", "plain_name"], "--format", "markdown")
+    assert r"| &lt;b&gt;a\|b&lt;/b&gt; \`c\` \[d\](e) \_f\_ &amp;lt; \\ |" in text
+    assert "| plain_name |" in text
+    for table in (block for block in text.split("\n\n") if block.startswith("|")):
+        assert len({re.sub(r"\\.", "", line).count("|") for line in table.splitlines()}) == 1
+
+
+def test_csv_keeps_text_as_text(scoresweep):
+    values = ('say "hi", twice\nover', "=1+1", "@SUM(A1)", "-2+3", "-1", "한국")
+    evaluate(scoresweep, ["+model"], "--by", "country", "--out", ".", "--curves", "curves.csv", slices=values)
+    for name in ("summary.csv", "curves.csv"):
+        with (scoresweep.folder / name).open(newline="", encoding="utf-8") as file:
+            lines = list(csv.DictReader(file))
+        assert {line["model"] for line in lines} == {"'+model"}
+        assert {line["country"] for line in lines} == {"", values[0], "'=1+1", "'@SUM(A1)", "'-2+3", "-1", "한국"}
+
+
+def test_json_is_valid_whatever_the_names(scoresweep):
+    names = [b"caf\xe8.csv", b"caf\xe9.csv", b'q"\\\x01.csv']
+    for name in names:
+        scoresweep.write(name.decode(errors="surrogateescape"), "y,s\n0,1\n1,2\n")
+    report = scoresweep.json("eval", ".", "--label", "y", "--score", "s", "--by", "@file")
+    found = sorted(value.removeprefix("./") for row in report["summary"] for value in row["slice"].values())
+    assert found == [name.decode(errors="backslashreplace") for name in names]
