@@ -5,7 +5,14 @@
 
 namespace scoresweep::detail {
 
-void send_curve(const Sweep& range, std::string_view model, const Slice& slice, ScoreOrder order, const Scale& scale,
+void add_slice_columns(std::vector<std::string>& names, const Slice& slice) {
+  for (const auto& [column, value] : slice) {
+    if (std::ranges::count(names, column) == 0) names.push_back(column);
+  }
+}
+
+void send_curve(const Sweep& range, std::string_view model, const Slice& slice,
+                std::span<const std::string> slice_columns, ScoreOrder order, const Scale& scale,
                 const std::function<void(const CurvePiece&)>& receive) {
   constexpr std::int64_t kPiece = 1 << 16;
   const Counts total = scale.reported(range.total);
@@ -22,7 +29,7 @@ void send_curve(const Sweep& range, std::string_view model, const Slice& slice, 
       tp.push_back(counts.tp);
       fp.push_back(counts.fp);
     }
-    if (!threshold.empty()) receive({model, slice, total.tp, total.fp, threshold, tp, fp});
+    if (!threshold.empty()) receive({model, slice, total.tp, total.fp, threshold, tp, fp, slice_columns});
   }
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <scoresweep/request.hpp>
 
@@ -10,8 +13,12 @@
 
 namespace scoresweep::detail {
 
+/// Appends those columns of `slice` that `names` lacks.
+void add_slice_columns(std::vector<std::string>& names, const Slice& slice);
+
 /// Hands a range of a complete sweep to `receive` as thresholds and reported counts, a bounded piece at a time.
-void send_curve(const Sweep& range, std::string_view model, const Slice& slice, ScoreOrder order, const Scale& scale,
+void send_curve(const Sweep& range, std::string_view model, const Slice& slice,
+                std::span<const std::string> slice_columns, ScoreOrder order, const Scale& scale,
                 const std::function<void(const CurvePiece&)>& receive);
 
 }  // namespace scoresweep::detail

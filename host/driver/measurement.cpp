@@ -64,11 +64,16 @@ void Measurement::measure(Source& source, const Dataset& dataset, const Request&
   for (const std::size_t list : stage.probes_of) questions.probes.emplace_back(stage.probes[list]);
   questions.complete =
       request.on_curve || std::ranges::count(questions.goals, Goal::Kind::flagged_at_least, &Goal::kind);
+  std::vector<std::string> slice_columns;
   if (request.on_curve) {
+    for (const Slicing& slicing : dataset.slicings) {
+      for (const Slice& slice : slicing.slices) add_slice_columns(slice_columns, slice);
+    }
     questions.on_sweep = [&, segments = std::ssize(stage.census.rows)](std::int64_t sweep, const Sweep& range) {
       const Slice overall;
       const Slice& slice = cut == 0 ? overall : dataset.slicings[cut - 1].slices[sweep % segments];
-      send_curve(range, name(sweep / segments), slice, order(sweep / segments), plan().observed(), request.on_curve);
+      send_curve(range, name(sweep / segments), slice, slice_columns, order(sweep / segments), plan().observed(),
+                 request.on_curve);
     };
   }
   stage.answers = source.measure(questions);
