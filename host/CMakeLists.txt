@@ -52,12 +52,53 @@ target_link_libraries(scoresweep_internal INTERFACE scoresweep fmt::fmt)
 
 # Reading files.
 find_package(Arrow REQUIRED)
+find_package(ArrowAcero REQUIRED)
 find_package(Parquet REQUIRED)
+find_package(simdjson REQUIRED)
+
+# Of Arrow, this takes only the header of the C data interface.
+add_library(scoresweep_ingest STATIC
+  ingest/arrow_cells.cpp
+  ingest/binding.cpp
+  ingest/categories.cpp
+  ingest/cells.cpp
+  ingest/collector.cpp
+  ingest/columns.cpp
+  ingest/condition.cpp
+  ingest/dictionary.cpp
+  ingest/dropped.cpp
+  ingest/fault.cpp
+  ingest/labels.cpp
+  ingest/numbers.cpp
+  ingest/screen.cpp
+  ingest/selection.cpp
+  ingest/slices.cpp
+)
+target_include_directories(scoresweep_ingest SYSTEM PUBLIC
+  $<TARGET_PROPERTY:Arrow::arrow_shared,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(scoresweep_ingest PUBLIC scoresweep_internal PRIVATE FastFloat::fast_float)
 
 add_library(scoresweep_io STATIC
+  io/byte_stream.cpp
+  io/csv_reader.cpp
+  io/csv_rows.cpp
+  io/evaluate_files.cpp
+  io/held_rows.cpp
+  io/id_matcher.cpp
+  io/inputs.cpp
+  io/join.cpp
+  io/join_plan.cpp
+  io/json_reader.cpp
+  io/json_rows.cpp
+  io/parquet_reader.cpp
   io/parquet_writer.cpp
+  io/reader.cpp
+  io/scan.cpp
+  io/source.cpp
+  io/text_blocks.cpp
 )
-target_link_libraries(scoresweep_io PUBLIC scoresweep_internal PRIVATE Arrow::arrow_shared Parquet::parquet_shared)
+target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
+  Arrow::arrow_shared ArrowAcero::arrow_acero_shared Parquet::parquet_shared simdjson::simdjson)
 
 # Reports and the command.
 find_package(utf8proc REQUIRED)

@@ -27,4 +27,7 @@ struct Selection {
 
 std::span<const Option<Selection>> selection_options();
 
+/// Throws InputError if an option that is needed is not there, or two do not go together.
+void validate(const Selection& selection);
+
 }  // namespace scoresweep::detail

@@ -32,6 +32,7 @@ struct FileJob {
   Execution execution;
   std::optional<std::int64_t> memory_limit{};   ///< bytes
   std::function<void(Progress)> on_progress{};  ///< called from any thread, never by two at once
+  std::size_t block_bytes = 256 << 10;          ///< of text, which one thread parses at a time
 };
 
 Report evaluate_files(const FileJob& job, const Request& request);

@@ -1,0 +1,104 @@
+#include "ingest/arrow_cells.hpp"
+
+#include <optional>
+#include <string>
+
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Kind = Cells::Kind;
+
+bool is_struct(const ArrowSchema& schema) { return std::string_view(schema.format) == "+s"; }
+
+/// Cells without data, for a format string of the C data interface.
+std::optional<Cells> layout_of(std::string_view format) {
+  const auto layout = [](Kind kind, std::size_t width, int scale = 0) {
+    return Cells{.kind = kind, .width = static_cast<int>(width), .scale = scale};
+  };
+  const auto number = [](std::string_view digits) { return static_cast<int>(parse_number(digits).value_or(0)); };
+  const auto among = [format](std::string_view letters) {
+    return format.size() == 1 ? letters.find(format) : std::string_view::npos;
+  };
+  if (const auto at = among("csil"); at < 4) return layout(Kind::signed_integer, 1U << at);
+  if (const auto at = among("CSIL"); at < 4) return layout(Kind::unsigned_integer, 1U << at);
+  if (const auto at = among("efg"); at < 3) return layout(Kind::floating, 2U << at);
+  if (const auto at = among("uzUZ"); at < 4) return layout(Kind::text, at < 2 ? 4 : 8);
+  if (format == "n") return layout(Kind::constant, 0);
+  if (format == "b") return layout(Kind::boolean, 0);
+  if (format == "vu" || format == "vz") return layout(Kind::text_views, 16);
+  if (format == "tdD" || format == "tdm") return layout(Kind::date, format == "tdD" ? 4 : 8);
+  if (format.starts_with("ts")) {
+    return layout(Kind::timestamp, 8, 3 * static_cast<int>(std::string_view("smun").find(format[2])));
+  }
+  if (format.starts_with("w:")) return layout(Kind::bytes, number(format.substr(2)));
+  if (format.starts_with("d:")) {
+    const auto parts = split(format.substr(2), ',');  // precision, scale and perhaps bits
+    return layout(Kind::decimal, parts.size() > 2 ? number(parts[2]) / 8 : 16, number(parts[1]));
+  }
+  return std::nullopt;
+}
+
+void add_fields(const ArrowSchema& parent, const std::string& prefix, Header& header) {
+  for (const ArrowSchema* field : std::span(parent.children, parent.n_children)) {
+    const std::string name = prefix + (field->name != nullptr ? field->name : "");
+    if (is_struct(*field)) {
+      add_fields(*field, name + '.', header);
+    } else {
+      header.fields.push_back({
+          .name = name,
+          .origin = prefix.empty() ? Field::Origin::top : Field::Origin::nested,
+          .readable = layout_of((field->dictionary != nullptr ? field->dictionary : field)->format).has_value(),
+      });
+    }
+  }
+}
+
+/// `size` rows from row `first` of the buffers. Of a struct or a list, only the validity.
+Cells view(const ArrowSchema& schema, const ArrowArray& array, std::int64_t first, std::int64_t size) {
+  static constexpr std::string_view kMissing;
+  Cells cells = layout_of(schema.format).value_or(Cells{});
+  cells.size = size;
+  cells.first_bit = first;
+  if (array.n_buffers > 0 && array.null_count != 0) cells.validity = static_cast<const std::uint8_t*>(array.buffers[0]);
+  if (cells.kind == Kind::constant) {
+    cells.values = &kMissing;
+    return cells;
+  }
+  cells.values = static_cast<const char*>(array.buffers[1]) + first * cells.width;
+  cells.buffers = array.buffers + 2;
+  if (const ArrowArray* values = array.dictionary) {
+    cells.dictionary = std::make_shared<Cells>(view(*schema.dictionary, *values, values->offset, values->length));
+  }
+  return cells;
+}
+
+}  // namespace
+
+Header header_of(const ArrowSchema& schema) {
+  Header header;
+  add_fields(schema, "", header);
+  return header;
+}
+
+ArrowCells::ArrowCells(const ArrowSchema& schema, const ArrowArray& batch) {
+  add(schema, batch, batch.offset, {.size = batch.length});
+}
+
+void ArrowCells::add(const ArrowSchema& schema, const ArrowArray& array, std::int64_t first, const Cells& parent) {
+  Cells cells = view(schema, array, first, parent.size);
+  if (parent.validity != nullptr) {
+    std::vector<std::uint8_t>& bits = bitmaps_.emplace_back((first + cells.size + 7) / 8);
+    for (std::int64_t row = 0; row < cells.size; ++row) {
+      if (!parent.is_null(row) && !cells.is_null(row)) bits[(first + row) / 8] |= 1 << (first + row) % 8;
+    }
+    cells.validity = bits.data();
+  }
+  if (!is_struct(schema)) return columns_.push_back(std::move(cells));
+  for (std::int64_t child = 0; child < schema.n_children; ++child) {
+    add(*schema.children[child], *array.children[child], first + array.children[child]->offset, cells);
+  }
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ingest/columns.hpp"
+#include "ingest/condition.hpp"
+#include "ingest/selection.hpp"
+#include "ingest/slices.hpp"
+
+namespace scoresweep::detail {
+
+/// A selection resolved against the columns of one input. Throws InputError.
+struct Binding {
+  /// Leaves --lower and --join aside: they concern all inputs at once.
+  Binding(const Selection& selection, Columns available);
+
+  /// Puts the scores in the order of an earlier input's. Both must have the same models and slices.
+  void align_with(const Binding& first);
+
+  Columns columns;
+  std::optional<Named> label{};
+  std::vector<Named> counts{};  ///< of positives and of negatives, in place of the label
+  std::optional<Named> weight{};
+  std::optional<Named> group{};
+  SliceColumns by{};
+  std::vector<Condition> where{};
+  std::vector<Named> scores{};
+  int first_score_slot = 0;  ///< from here on, slots are used only as scores
+};
+
+/// For each of `names`, whether --lower names it. Throws InputError if it names anything else.
+std::vector<bool> find_lower(const Selection& selection, const std::vector<std::string>& names);
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,123 @@
+#include "ingest/cells.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <iterator>
+
+#include "metrics/values.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+std::int64_t integer_at(const Cells& cells, std::int64_t row) {
+  return with_integers(cells, [row](const auto* values) { return static_cast<std::int64_t>(values[row]); });
+}
+
+template <class Float>
+void append_float(Float number, std::string& out) {
+  // Whole numbers read as integers, since a column of ids turns into floats wherever one of them is missing.
+  if (std::abs(number) < 0x1p63 && number == std::trunc(number)) {
+    out += fmt::format_int(static_cast<std::int64_t>(number)).c_str();
+  } else if (!std::isnan(number)) {
+    fmt::format_to(std::back_inserter(out), FMT_COMPILE("{}"), number);
+  }
+}
+
+void append_decimal(const Cells& cells, std::int64_t row, std::string& out) {
+  std::array<std::uint32_t, 8> storage{};
+  const std::span limbs(storage.data(), cells.width / 4);
+  std::memcpy(limbs.data(), cells.as<char>() + row * cells.width, cells.width);
+  if (limbs.back() >> 31 != 0) {
+    out += '-';
+    bool carry = true;
+    for (std::uint32_t& limb : limbs) {
+      limb = ~limb + carry;
+      carry = carry && limb == 0;
+    }
+  }
+  std::string digits(std::max(-cells.scale, 0), '0');  // the lowest first
+  while (std::ssize(digits) <= cells.scale || std::ranges::any_of(limbs, std::identity())) {
+    std::uint64_t rest = 0;
+    for (auto limb = limbs.rbegin(); limb != limbs.rend(); ++limb) {
+      rest = rest << 32 | *limb;
+      *limb = rest / 10;
+      rest %= 10;
+    }
+    digits += static_cast<char>('0' + rest);
+  }
+  if (cells.scale > 0) digits.insert(cells.scale, 1, '.');
+  out.append(digits.rbegin(), digits.rend());
+}
+
+/// Splits `ticks` into whole periods and a rest that is not negative.
+std::pair<std::int64_t, std::int64_t> divide_down(std::int64_t ticks, std::int64_t period) {
+  const std::int64_t rest = ticks % period;
+  return rest < 0 ? std::pair(ticks / period - 1, rest + period) : std::pair(ticks / period, rest);
+}
+
+void append_date(std::int64_t days, std::string& out) {
+  constexpr std::int64_t kMostDays = 10'000'000;  // what <chrono>'s years can hold
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days(std::chrono::days(std::clamp(days, -kMostDays, kMostDays)))};
+  fmt::format_to(std::back_inserter(out), "{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+}
+
+void append_timestamp(std::int64_t ticks, int scale, std::string& out) {
+  const auto [seconds, fraction] = divide_down(ticks, std::llround(std::pow(10, scale)));
+  const auto [days, time] = divide_down(seconds, 86'400);
+  append_date(days, out);
+  fmt::format_to(std::back_inserter(out), " {:02}:{:02}:{:02}", time / 3600, time / 60 % 60, time % 60);
+  if (fraction != 0) fmt::format_to(std::back_inserter(out), ".{:0{}}", fraction, scale);
+}
+
+/// Hexadecimal, and with a UUID's dashes at a UUID's width.
+void append_bytes(std::span<const std::uint8_t> bytes, std::string& out) {
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (bytes.size() == 16 && at >= 4 && at <= 10 && at % 2 == 0) out += '-';
+    fmt::format_to(std::back_inserter(out), FMT_COMPILE("{:02x}"), bytes[at]);
+  }
+}
+
+}  // namespace
+
+void append_text(const Cells& cells, std::int64_t row, std::string& out) {
+  using Kind = Cells::Kind;
+  if (cells.is_null(row)) return;
+  if (cells.dictionary) return append_text(*cells.dictionary, integer_at(cells, row), out);
+  switch (cells.kind) {
+    case Kind::boolean: out += cells.bit(cells.values, row) ? "true" : "false"; break;
+    case Kind::signed_integer:
+    case Kind::unsigned_integer:
+      with_integers(cells, [&](const auto* values) {
+        const fmt::format_int digits(+values[row]);
+        out.append(digits.data(), digits.size());
+      });
+      break;
+    case Kind::floating:
+      if (cells.width == 8) return append_float(cells.as<double>()[row], out);
+      return append_float(cells.width == 4 ? cells.as<float>()[row] : from_float16(cells.as<std::uint16_t>()[row]),
+                          out);
+    case Kind::decimal: return append_decimal(cells, row, out);
+    case Kind::date:
+      return append_date(divide_down(integer_at(cells, row), cells.width == 8 ? 86'400'000 : 1).first, out);
+    case Kind::timestamp: return append_timestamp(integer_at(cells, row), cells.scale, out);
+    case Kind::bytes:
+      return append_bytes({cells.as<std::uint8_t>() + row * cells.width, static_cast<std::size_t>(cells.width)}, out);
+    default: out += with_texts(cells, [row](auto text) { return text(row); });
+  }
+}
+
+std::string text_at(const Cells& cells, std::int64_t row) {
+  std::string text;
+  append_text(cells, row, text);
+  return text;
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,123 @@
+// Rows as they were read, before anything is known about what they mean.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scoresweep::detail {
+
+/// A view of one column of a batch, in one of Arrow's layouts or as spans of a text file.
+struct Cells {
+  enum class Kind : std::uint8_t {
+    boolean,
+    signed_integer,
+    unsigned_integer,
+    floating,
+    decimal,     ///< an integer over 10^`scale`
+    date,        ///< days since 1970 in 4 bytes, or milliseconds in 8
+    timestamp,   ///< seconds since 1970, over 10^`scale`
+    bytes,       ///< such as a UUID
+    text,        ///< offsets into `buffers[0]`
+    text_views,  ///< Arrow's 16-byte views into `buffers`
+    spans,       ///< a string_view for each row
+    constant,    ///< one string_view for all rows
+  };
+
+  Kind kind = Kind::constant;
+  int width = 0;  ///< of one of `values`, in bytes
+  int scale = 0;
+  std::int64_t size = 0;
+  const void* values = nullptr;
+  const void* const* buffers = nullptr;
+  const std::uint8_t* validity = nullptr;     ///< a bit for each row; null if every row has a value
+  std::int64_t first_bit = 0;                 ///< of `validity`, and of booleans
+  std::shared_ptr<const Cells> dictionary{};  ///< if set, `values` are positions in it
+  bool decimal_commas = false;                ///< 1,234 is a fraction here, and 1.234 may not be
+
+  static Cells of(std::span<const std::string_view> texts) {
+    return {.kind = Kind::spans, .size = std::ssize(texts), .values = texts.data()};
+  }
+
+  /// `text` has to outlive the view.
+  static Cells repeat(const std::string_view* text, std::int64_t size) { return {.size = size, .values = text}; }
+
+  [[nodiscard]] bool bit(const void* bits, std::int64_t row) const {
+    return (static_cast<const std::uint8_t*>(bits)[(first_bit + row) >> 3] >> ((first_bit + row) & 7) & 1) != 0;
+  }
+  [[nodiscard]] bool is_null(std::int64_t row) const { return validity != nullptr && !bit(validity, row); }
+  [[nodiscard]] bool is_text() const { return kind >= Kind::text; }
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return static_cast<const T*>(values);
+  }
+};
+
+/// Calls `use` with `values` as integers of their width, which is at most 8.
+template <class Use>
+auto with_integers(const Cells& cells, Use use) {
+  const bool is_unsigned = cells.kind == Cells::Kind::unsigned_integer;
+  switch (cells.width) {
+    case 1: return is_unsigned ? use(cells.as<std::uint8_t>()) : use(cells.as<std::int8_t>());
+    case 2: return is_unsigned ? use(cells.as<std::uint16_t>()) : use(cells.as<std::int16_t>());
+    case 4: return is_unsigned ? use(cells.as<std::uint32_t>()) : use(cells.as<std::int32_t>());
+    default: return is_unsigned ? use(cells.as<std::uint64_t>()) : use(cells.as<std::int64_t>());
+  }
+}
+
+/// Calls `use` with a function from a row that is not null to its text. The cells must be text.
+template <class Use>
+auto with_texts(const Cells& cells, Use use) {
+  const auto between = [&cells](const auto* offsets) {
+    return [offsets, text = static_cast<const char*>(cells.buffers[0])](std::int64_t row) {
+      return std::string_view(text + offsets[row], offsets[row + 1] - offsets[row]);
+    };
+  };
+  switch (cells.kind) {
+    case Cells::Kind::text:
+      return cells.width == 4 ? use(between(cells.as<std::int32_t>())) : use(between(cells.as<std::int64_t>()));
+    case Cells::Kind::text_views:
+      return use([&cells](std::int64_t row) {
+        constexpr int kMostInline = 12;
+        const std::int32_t* view = cells.as<std::int32_t>() + 4 * row;  // length, prefix, buffer, offset
+        return std::string_view(view[0] <= kMostInline ? reinterpret_cast<const char*>(view + 1)
+                                                       : static_cast<const char*>(cells.buffers[view[2]]) + view[3],
+                                view[0]);
+      });
+    case Cells::Kind::spans:
+      return use([spans = cells.as<std::string_view>()](std::int64_t row) { return spans[row]; });
+    default: return use([text = *cells.as<std::string_view>()](std::int64_t) { return text; });
+  }
+}
+
+/// Appends a cell of any kind as text. Null and NaN append nothing.
+void append_text(const Cells& cells, std::int64_t row, std::string& out);
+
+std::string text_at(const Cells& cells, std::int64_t row);
+
+/// Where a row is. The parts of a file are read side by side, so its number in the file is known only afterwards.
+struct Position {
+  int file = 0;
+  std::int64_t part = 0;
+  std::int64_t row = 0;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+struct Batch {
+  Position start{};
+  std::int64_t size = 0;
+  std::vector<Cells> columns{};  ///< by slot
+
+  [[nodiscard]] Position at(std::int64_t row) const { return {start.file, start.part, start.row + row}; }
+};
+
+/// Some rows of a batch, in ascending order.
+using Rows = std::vector<std::int32_t>;
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,163 @@
+#include "ingest/collector.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+
+/// A thread's memory. Until `pick`, labels, weights and scores have a value for every row of the batch.
+struct Collector::Scratch {
+  void read_weights(const Named& column) {
+    screen.amounts(column, weights);
+    screen.skip([this](std::int32_t row) { return weights[row] == 0; });
+  }
+
+  void read_counts(const std::vector<Named>& columns) {
+    for (int side = 0; side < 2; ++side) {
+      screen.amounts(columns[side], counts[side]);
+      const auto fractional = std::ranges::find_if(
+          screen.rows(), [&](std::int32_t row) { return counts[side][row] > std::floor(counts[side][row]); });
+      if (fractional == screen.rows().end()) continue;
+      screen.fault(columns[side], *fractional, fmt::format("has {}, which is not a count", counts[side][*fractional]),
+                   "--counts takes whole numbers; for fractions, use --label and --weight");
+    }
+    screen.skip([this](std::int32_t row) { return counts[0][row] == 0 && counts[1][row] == 0; });
+  }
+
+  void read_groups(const Named& column) {
+    groups.read(screen.batch().columns[column.slot], screen.rows());
+    std::vector<std::uint8_t> is_missing(groups.size());
+    for (int group = 0; group < groups.size(); ++group) is_missing[group] = groups.text(group).empty();
+    screen.missing(column, groups, is_missing);
+  }
+
+  /// Makes a row for each count that is not zero.
+  void split_counts() {
+    split_rows.clear();
+    labels.clear();
+    weights.clear();
+    for (const std::int32_t row : screen.rows()) {
+      for (int side = 0; side < 2; ++side) {
+        if (counts[side][row] == 0) continue;
+        split_rows.push_back(row);
+        labels.push_back(side == 0);
+        weights.push_back(counts[side][row]);
+      }
+    }
+  }
+
+  /// Narrows every column to the rows that are evaluated, and returns those.
+  const Rows& pick(const Binding& binding) {
+    const Rows& rows = binding.label ? screen.rows() : split_rows;
+    if (binding.label && std::ssize(rows) == screen.batch().size) return rows;
+    const auto narrow = [&rows](auto& values) {
+      for (std::size_t at = 0; at < rows.size(); ++at) values[at] = values[rows[at]];
+      values.resize(rows.size());
+    };
+    if (binding.label) narrow(labels);
+    if (binding.weight) narrow(weights);
+    if (!binding.label) split_counts();
+    for (std::size_t index = 0; index < picked.size(); ++index) {
+      piece.models[index].scores = gather(piece.models[index].scores, rows, picked[index]);
+    }
+    if (binding.group) groups.read(screen.batch().columns[binding.group->slot], rows);
+    return rows;
+  }
+
+  Screen screen;
+  Dataset piece{};
+  std::vector<Numbers> scores{};
+  std::vector<std::vector<double>> picked{};
+  Categories label_values{};
+  std::vector<std::uint8_t> labels{};
+  std::vector<double> weights{};
+  std::array<std::vector<double>, 2> counts{};
+  Rows split_rows{};
+  Categories groups{};
+  std::vector<std::int32_t> group_ids{};
+  Slices::Scratch slices{};
+};
+
+Collector::Collector(const Selection& selection, const Binding& first, const std::vector<bool>& lower, int workers,
+                     RowStore& store, FirstFault& faults)
+    : selection_(selection), store_(store), labels_(selection, faults), slices_(first.by) {
+  Scratch scratch{Screen(faults, selection.drop_missing)};
+  for (std::size_t index = 0; index < first.scores.size(); ++index) {
+    scratch.piece.models.push_back({first.scores[index].name, {}, lower[index]});
+  }
+  scratch.scores.resize(first.scores.size());
+  scratch.picked.resize(first.scores.size());
+  scratch_.assign(workers, scratch);
+}
+
+Collector::~Collector() = default;
+
+void Collector::add(const Binding& binding, const Batch& batch, int worker) {
+  Scratch& scratch = scratch_[worker];
+  Screen& screen = scratch.screen;
+  screen.start(batch, binding.columns, binding.where);
+  rows_read_ += batch.size;
+  rows_matched_ += std::ssize(screen.rows());
+  if (screen.rows().empty()) return;
+
+  if (binding.weight) scratch.read_weights(*binding.weight);
+  if (binding.label) {
+    labels_.read(*binding.label, screen, scratch.label_values, scratch.labels);
+  } else {
+    scratch.read_counts(binding.counts);
+  }
+  if (binding.group) scratch.read_groups(*binding.group);
+  for (std::size_t index = 0; index < binding.scores.size(); ++index) {
+    scratch.piece.models[index].scores = screen.numbers(binding.scores[index], scratch.scores[index]);
+  }
+  if (screen.failed()) return;
+
+  if (selection_.drop_missing) dropped_.add(scratch.piece.models, screen.rows(), screen.drop());
+  if (!screen.rows().empty()) append(binding, scratch);
+}
+
+void Collector::append(const Binding& binding, Scratch& scratch) {
+  const Rows& rows = scratch.pick(binding);
+  Dataset& piece = scratch.piece;
+  piece.labels = column(scratch.labels);
+  if (binding.weight || !binding.label) piece.weights = Weights{column(scratch.weights), !binding.label};
+  piece.slicings = slices_.encode(binding.by, scratch.screen.batch(), rows, scratch.slices);
+  if (binding.group) {
+    groups_.encode(scratch.groups, scratch.group_ids);
+    piece.groups = Groups{column(scratch.group_ids)};
+  }
+  store_.append(piece);
+  rows_kept_ += std::ssize(rows);
+}
+
+void Collector::refuse_no_rows() const {
+  if (rows_read_ == 0) throw InputError("the input has no rows");
+  if (rows_matched_ == 0) {
+    throw InputError(fmt::format("no rows meet --where, of {} read", with_commas(rows_read_)),
+                     "values are compared as typed, and case matters");
+  }
+  if (dropped_.count() > 0) {
+    throw InputError(fmt::format("no rows are left: --drop-missing left out {}", with_commas(dropped_.count())),
+                     "without it, the error names the first value that is missing");
+  }
+  throw InputError("no rows are left: every weight or count is zero");
+}
+
+Report Collector::evaluate(const Request& request) {
+  if (rows_kept_ == 0) refuse_no_rows();
+  scratch_.clear();
+  Report report = store_.evaluate({slices_.list(), groups_.size()}, request);
+  report.settings.rows_read = rows_read_;
+  report.settings.rows_dropped = dropped_.count();
+  for (const std::vector<Note>& notes : {labels_.notes(), dropped_.notes()}) {
+    report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+  }
+  return report;
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "driver/row_store.hpp"
+#include "ingest/binding.hpp"
+#include "ingest/dictionary.hpp"
+#include "ingest/dropped.hpp"
+#include "ingest/labels.hpp"
+#include "ingest/slices.hpp"
+
+namespace scoresweep::detail {
+
+/// Turns batches into the rows of a binary evaluation, and hands them to a store.
+class Collector {
+ public:
+  /// `first` is the binding of the first input, and `lower` says which of its scores are mirrored.
+  Collector(const Selection& selection, const Binding& first, const std::vector<bool>& lower, int workers,
+            RowStore& store, FirstFault& faults);
+  ~Collector();
+
+  /// Threads with different `worker` numbers may call at once. What is wrong with a row goes to the faults.
+  void add(const Binding& binding, const Batch& batch, int worker);
+
+  /// After the last batch, if there was no fault. Throws InputError if no row is left.
+  Report evaluate(const Request& request);
+
+ private:
+  struct Scratch;
+
+  void append(const Binding& binding, Scratch& scratch);
+  [[noreturn]] void refuse_no_rows() const;
+
+  const Selection& selection_;
+  RowStore& store_;
+  Labels labels_;
+  Slices slices_;
+  Dictionary groups_;
+  Dropped dropped_;
+  std::vector<Scratch> scratch_;
+  std::atomic<std::int64_t> rows_read_ = 0;
+  std::atomic<std::int64_t> rows_matched_ = 0;
+  std::atomic<std::int64_t> rows_kept_ = 0;
+};
+
+}  // namespace scoresweep::detail

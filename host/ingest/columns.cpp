@@ -1,0 +1,125 @@
+#include "ingest/columns.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <scoresweep/error.hpp>
+
+#include "ingest/fault.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+
+std::string fold(std::string_view name) { return lower_case(trim(name)); }
+
+bool is_glob(std::string_view typed) { return typed.find_first_of("*?[") != std::string_view::npos; }
+
+Columns::Columns(Header header, std::string input) : header_(std::move(header)), input_(std::move(input)) {
+  for (int field = 0; field < std::ssize(header_.fields); ++field) {
+    by_folded_name_[fold(header_.fields[field].name)].push_back(field);
+  }
+}
+
+/// The fields that fit a name best.
+std::vector<int> Columns::candidates(std::string_view name) const {
+  const auto found = by_folded_name_.find(fold(name));
+  if (found == by_folded_name_.end()) return {};
+  const auto rank = [&](int field) {
+    return std::pair(header_.fields[field].origin, header_.fields[field].name != name);
+  };
+  std::vector<int> fields = found->second;
+  const auto best = rank(std::ranges::min(fields, {}, rank));
+  std::erase_if(fields, [&](int field) { return rank(field) != best; });
+  return fields;
+}
+
+std::optional<int> Columns::find(std::string_view name) const {
+  const std::vector<int> fields = candidates(name);
+  if (fields.size() > 1) {
+    throw InputError(fmt::format("{}: {} columns are named {}", input_, fields.size(), in_quotes(name)),
+                     "give each a name of its own; where they differ in case, type the name exactly");
+  }
+  return fields.empty() ? std::nullopt : std::optional(fields.front());
+}
+
+/// Case is ignored only if nothing matches otherwise.
+std::vector<int> Columns::glob(std::string_view pattern) const {
+  std::vector<int> fields;
+  for (const int flags : {0, FNM_CASEFOLD}) {
+    for (int field = 0; field < std::ssize(header_.fields); ++field) {
+      const std::string name(trim(header_.fields[field].name));
+      if (header_.fields[field].origin >= Field::Origin::added || name.empty()) continue;
+      if (fnmatch(std::string(pattern).c_str(), name.c_str(), flags | FNM_NOESCAPE) == 0) fields.push_back(field);
+    }
+    if (!fields.empty()) break;
+  }
+  return fields;
+}
+
+double Columns::share_found(std::string_view typed) const {
+  if (!candidates(typed).empty()) return 1;
+  const std::vector<std::string_view> parts = split(typed, ',');
+  const auto found = std::ranges::count_if(parts, [&](std::string_view part) {
+    return !candidates(part).empty() || (is_glob(part) && !glob(part).empty());
+  });
+  return static_cast<double>(found) / static_cast<double>(parts.size());
+}
+
+int Columns::slot_of(int field, bool repeats) {
+  if (!header_.fields[field].readable) {
+    throw InputError(fmt::format("{}: column {} holds lists or other values that are neither numbers nor text", input_,
+                                 in_quotes(header_.fields[field].name)));
+  }
+  const auto [slot, is_new] = slots_.try_emplace(field, wanted_.size());
+  if (is_new) wanted_.push_back({field, repeats});
+  return slot->second;
+}
+
+Named Columns::one(std::string_view typed, std::string_view option, bool repeats) {
+  std::optional<int> field = find(typed);
+  if (!field && !header_.complete && !typed.empty()) {
+    field = std::ssize(header_.fields);
+    by_folded_name_[fold(typed)].push_back(*field);
+    header_.fields.push_back({std::string(typed), Field::Origin::presumed});
+  }
+  if (!field)
+    throw InputError(fmt::format("{} has no column {} for --{}", input_, in_quotes(typed), option), listing());
+  return {std::string(trim(typed)), slot_of(*field, repeats)};
+}
+
+std::vector<Named> Columns::many(std::string_view typed, std::string_view option, bool repeats, int first_free) {
+  if (find(typed)) return {one(typed, option, repeats)};
+  std::vector<Named> named;
+  for (const std::string_view part : split(typed, ',')) {
+    if (!is_glob(part) || find(part)) {
+      named.push_back(one(part, option, repeats));
+      continue;
+    }
+    std::vector<int> fields = glob(part);
+    std::erase_if(fields, [&](int field) { return slots_.contains(field) && slots_[field] < first_free; });
+    if (fields.empty()) {
+      throw InputError(fmt::format("{} has no column that matches {} for --{}", input_, in_quotes(part), option),
+                       listing());
+    }
+    for (const int field : fields) {
+      const std::string& name = header_.fields[field].name;
+      if (find(name) == field) named.push_back({std::string(trim(name)), slot_of(field, repeats)});
+    }
+  }
+  return named;
+}
+
+std::string Columns::listing() const {
+  constexpr std::size_t kMostListed = 40;
+  std::vector<std::string_view> names;
+  for (const Field& field : header_.fields) {
+    if (field.origin != Field::Origin::presumed && field.name != kFileColumn) names.push_back(field.name);
+  }
+  return (header_.complete ? "its columns are " : "its first rows have the columns ") +
+         list_in_quotes(names, kMostListed);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,143 @@
+#include "ingest/condition.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+
+#include "metrics/values.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Where the comparison starts. A column's name may itself hold one of the signs.
+std::size_t find_sign(std::string_view typed, const Columns& columns) {
+  std::size_t first = std::string_view::npos;
+  for (std::size_t at = 1; at < typed.size(); ++at) {
+    if (std::string_view("<>=").find(typed[at]) == std::string_view::npos && typed.substr(at, 2) != "!=") continue;
+    if (columns.find(trim(typed.substr(0, at)))) return at;
+    first = std::min(first, at);
+  }
+  return first;
+}
+
+/// One spelling for what writers spell in several ways. Other text stays as typed, so 007 is not 7.
+std::string spelling(std::string_view text) {
+  text = trim(text);
+  const std::string lowered = lower_case(text);
+  if (lowered == "true" || lowered == "false") return lowered == "true" ? "1" : "0";
+  if (lowered == "null") return "";
+  const std::size_t point = text.find_last_not_of('0');
+  if (point > 0 && point < text.size() && text[point] == '.' && parse_number(text)) text = text.substr(0, point);
+  return std::string(text);
+}
+
+/// The float16 nearest to `number`, ties to even.
+double nearest_float16(double number) {
+  constexpr double kLargest = 65504;
+  if (number == 0 || std::isinf(number)) return number;
+  const double step = std::ldexp(1, std::max(std::ilogb(number), -14) - 10);
+  const double rounded = std::nearbyint(number / step) * step;
+  return std::abs(rounded) > kLargest ? rounded * HUGE_VAL : rounded;
+}
+
+/// A typed number as a column of this type would hold it.
+double as_stored(double number, const Cells& cells) {
+  if (cells.dictionary) return as_stored(number, *cells.dictionary);
+  if (cells.kind != Cells::Kind::floating || cells.width == 8) return number;
+  return cells.width == 4 ? static_cast<float>(number) : nearest_float16(number);
+}
+
+/// Tells apart whole numbers that are the same as doubles, such as times in nanoseconds.
+std::partial_ordering compare_whole(std::string_view a, std::string_view b) {
+  const auto whole = [](std::string_view text) {
+    return text.find_first_not_of("0123456789", text.starts_with('-')) == std::string_view::npos;
+  };
+  if (!whole(a) || !whole(b) || a.size() != b.size()) return std::partial_ordering::equivalent;
+  return a.starts_with('-') ? b <=> a : a <=> b;
+}
+
+}  // namespace
+
+Condition::Condition(std::string_view typed, Columns& columns) : typed_(typed) {
+  const std::size_t at = find_sign(typed, columns);
+  if (at == std::string_view::npos) {
+    throw InputError(fmt::format("--where {} is not a comparison", in_quotes(typed)),
+                     "write it as country=KR,US or, in quotes, as 'age>=18'; the signs are = != < <= > >=");
+  }
+  const std::string_view sign = typed.substr(at, typed.substr(at + 1).starts_with('=') ? 2 : 1);
+  below_ = sign[0] == '<' || sign[0] == '!';
+  above_ = sign[0] == '>' || sign[0] == '!';
+  equal_ = sign.ends_with('=') && sign[0] != '!';
+  value_ = trim(typed.substr(at + sign.size()));
+  column_ = columns.one(trim(typed.substr(0, at)), "where", below_ == above_);
+  if (below_ != above_ && value_.empty()) throw InputError(fmt::format("--where {} lacks a value", in_quotes(typed)));
+
+  std::vector<std::string_view> values = split(value_, ',');
+  values.push_back(value_);  // which may be one value with a comma in it
+  for (const std::string_view value : values) {
+    listed_.push_back(spelling(value));
+    if (const auto number = parse_number(value)) listed_numbers_.push_back(*number);
+  }
+  std::ranges::sort(listed_);
+}
+
+bool Condition::accepts(std::partial_ordering order) const {
+  return (order < 0 && below_) || (order == 0 && equal_) || (order > 0 && above_);
+}
+
+bool Condition::is_listed(std::string_view text, const Cells& cells) const {
+  if (std::ranges::binary_search(listed_, spelling(text))) return true;
+  if (cells.kind != Cells::Kind::floating && cells.kind != Cells::Kind::decimal) return false;
+  const std::optional<double> number = parse_number(text);
+  return number && std::ranges::any_of(listed_numbers_, [&](double listed) {
+           return as_stored(listed, cells) == as_stored(*number, cells);
+         });
+}
+
+void Condition::narrow_by_number(const Batch& batch, Rows& rows, Numbers& numbers, FirstFault& faults,
+                                 double bound) const {
+  const Cells& cells = batch.columns[column_.slot];
+  const bool may_be_inexact = std::abs(bound) >= 0x1p53 && cells.kind != Cells::Kind::floating;
+  bool reported = false;
+  with_reader(numbers.read(cells), [&](auto number_at) {
+    std::erase_if(rows, [&](std::int32_t row) {
+      std::partial_ordering order = static_cast<double>(number_at(row)) <=> bound;
+      if (may_be_inexact && order == 0) order = compare_whole(text_at(cells, row), value_);
+      if (order == std::partial_ordering::unordered && !reported && !means_no_number(text_at(cells, row))) {
+        reported = true;
+        faults.report({batch.at(row),
+                       fmt::format("column {} has {}, which is not a number", in_quotes(column_.name),
+                                   in_quotes(text_at(cells, row))),
+                       fmt::format("--where {} compares it with one", in_quotes(typed_)), column_.slot});
+      }
+      return !accepts(order);
+    });
+  });
+}
+
+void Condition::narrow(const Batch& batch, Rows& rows, Categories& categories, Numbers& numbers,
+                       FirstFault& faults) const {
+  const Cells& cells = batch.columns[column_.slot];
+  const bool ordered = below_ != above_;
+  if (const auto bound = parse_number(value_); ordered && bound) {
+    return narrow_by_number(batch, rows, numbers, faults, as_stored(*bound, cells));
+  }
+  categories.read(cells, rows);
+  std::vector<std::uint8_t> passes(categories.size());
+  for (int category = 0; category < categories.size(); ++category) {
+    const std::string_view text = categories.text(category);
+    passes[category] = ordered ? !text.empty() && accepts(text <=> value_) : is_listed(text, cells) == equal_;
+  }
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    rows[kept] = rows[at];
+    kept += passes[categories.codes()[at]];
+  }
+  rows.resize(kept);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include <scoresweep/report.hpp>
+
+#include "ingest/cells.hpp"
+
+namespace scoresweep::detail {
+
+/// Counts the rows that --drop-missing leaves out, and compares their scores with those of the rest: values are seldom
+/// missing at random.
+class Dropped {
+ public:
+  /// `models` have a score for every row of the batch. Several threads may call at once.
+  void add(std::span<const Model> models, const Rows& kept, const Rows& dropped);
+
+  [[nodiscard]] std::int64_t count() const { return dropped_; }
+  [[nodiscard]] std::vector<Note> notes() const;
+
+ private:
+  /// Of the finite scores.
+  struct Mean {
+    long double sum = 0;
+    std::int64_t count = 0;
+  };
+
+  struct Comparison {
+    std::string model;
+    Mean kept{};
+    Mean dropped{};
+  };
+
+  static Mean mean_of(const Column& scores, const Rows& rows);
+
+  std::mutex mutex_;
+  std::int64_t kept_ = 0;
+  std::int64_t dropped_ = 0;
+  std::vector<Comparison> comparisons_;
+};
+
+}  // namespace scoresweep::detail

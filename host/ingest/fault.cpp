@@ -1,0 +1,34 @@
+#include "ingest/fault.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace scoresweep::detail {
+
+void FirstFault::report(Fault fault) {
+  const std::scoped_lock lock(mutex_);
+  if (!first_ || std::tie(fault.at, fault.slot) < std::tie(first_->at, first_->slot)) first_ = std::move(fault);
+}
+
+bool FirstFault::is_before(Position position) const {
+  const std::scoped_lock lock(mutex_);
+  return first_ && first_->at < position;
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t shown = std::min<std::size_t>(text.size(), 80);
+  while (shown > 0 && shown < text.size() && (text[shown] & 0xc0) == 0x80) --shown;  // not inside a character
+  return fmt::format("{:?}{}", text.substr(0, shown), shown < text.size() ? "..." : "");
+}
+
+std::string list_in_quotes(std::span<const std::string_view> texts, std::size_t most) {
+  std::string list;
+  for (const std::string_view text : texts.first(std::min(most, texts.size()))) {
+    list += (list.empty() ? "" : ", ") + in_quotes(text);
+  }
+  return texts.size() > most ? list + " and more" : list;
+}
+
+}  // namespace scoresweep::detail

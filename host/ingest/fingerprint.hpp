@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace scoresweep::detail {
+
+/// Texts up to this length are equal if their fingerprints are.
+constexpr std::size_t kLongestExact = 7;
+
+inline std::uint64_t fingerprint(std::string_view text) {
+  if (text.size() > kLongestExact) return std::hash<std::string_view>()(text) | 1ULL << 63;
+  std::uint64_t packed = text.size();
+  for (const char c : text) packed = packed << 8 | static_cast<std::uint8_t>(c);
+  return packed;
+}
+
+/// A hash of `key` whose highest bits depend on all of it.
+inline std::uint64_t scatter(std::uint64_t key) { return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL; }
+
+}  // namespace scoresweep::detail

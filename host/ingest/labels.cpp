@@ -1,0 +1,143 @@
+#include "ingest/labels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <scoresweep/error.hpp>
+
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Each list both whole and split, since a label may hold a comma.
+std::set<std::string> spellings(const std::vector<std::string>& lists) {
+  std::set<std::string> values;
+  for (const std::string& list : lists) {
+    const std::vector<std::string_view> parts = split(list, ',');
+    for (const std::string_view part : parts) values.insert(label_spelling(part));
+    if (parts.size() > 1) values.insert(fold(list));
+  }
+  return values;
+}
+
+}  // namespace
+
+std::string label_spelling(std::string_view text) {
+  const std::optional<double> number = number_in(text);
+  if (number && std::abs(*number) < 0x1p53) return fmt::format("{}", *number + 0.0);  // without the sign of -0
+  return fold(text);
+}
+
+Labels::Labels(const Selection& selection, FirstFault& faults)
+    : faults_(&faults),
+      typed_positive_(selection.positive),
+      positive_(spellings(selection.positive)),
+      negative_(spellings(selection.negative)),
+      rest_are_negative_(negative_.erase("*") > 0) {
+  for (const std::string& value : positive_) {
+    if (negative_.contains(value))
+      throw InputError(fmt::format("{} is both --positive and --negative", in_quotes(value)));
+    are_numbers_ = are_numbers_ && value.find_first_not_of("0123456789+-.e, ") == std::string::npos;
+  }
+}
+
+Labels::Meaning Labels::meaning_of(const std::string& spelling) const {
+  if (spelling.empty()) return Meaning::missing;
+  if (positive_.contains(spelling)) return Meaning::positive;
+  if (negative_.contains(spelling)) return Meaning::negative;
+  if (are_numbers_ && means_no_number(spelling)) return Meaning::missing;
+  if (rest_are_negative_) return Meaning::negative;
+  if (!negative_.empty()) return Meaning::unknown;
+  if (!positive_.empty()) return Meaning::sole_negative;
+  if (spelling == "1" || spelling == "yes") return Meaning::positive;
+  return spelling == "0" || spelling == "-1" || spelling == "no" ? Meaning::sole_negative : Meaning::unknown;
+}
+
+void Labels::sight_positive(const std::string& spelling) {
+  const std::scoped_lock lock(mutex_);
+  positives_seen_.insert(spelling);
+}
+
+/// Batches come in any order, so the row at fault may be one that another thread has already passed.
+void Labels::sight_negative(const Named& column, Sighting sighting) {
+  if (positive_.empty() && sighting.spelling == "no") sighting.spelling = "0";
+  const std::scoped_lock lock(mutex_);
+  const auto known = std::ranges::find(negatives_seen_, sighting.spelling, &Sighting::spelling);
+  if (known == negatives_seen_.end()) {
+    negatives_seen_.push_back(std::move(sighting));
+  } else if (sighting.at < known->at) {
+    *known = std::move(sighting);
+  }
+  if (negatives_seen_.size() < 2) return;
+  std::ranges::sort(negatives_seen_, {}, &Sighting::at);
+  negatives_seen_.resize(2);
+  faults_->report({negatives_seen_[1].at,
+                   fmt::format("column {} has {} as well as {}, and neither is {}", in_quotes(column.name),
+                               in_quotes(negatives_seen_[1].text), in_quotes(negatives_seen_[0].text),
+                               positive_.empty() ? "positive" : "among --positive"),
+                   "list the positive labels with --positive and the negative ones with --negative; --negative '*' "
+                   "takes all the rest",
+                   column.slot});
+}
+
+void Labels::refuse(const Named& column, Screen& screen, const Categories& categories, int category) const {
+  constexpr int kMostListed = 6;
+  const std::int32_t row = screen.rows()[categories.first(category)];
+  const std::string has = "has " + in_quotes(categories.text(category));
+  if (!positive_.empty()) {
+    return screen.fault(column, row, has + ", which is in neither --positive nor --negative",
+                        "add it to one of them, or leave such rows out with --where");
+  }
+  std::vector<std::string_view> found;
+  for (int other = 0; other < std::min(categories.size(), kMostListed + 1); ++other)
+    found.push_back(categories.text(other));
+  screen.fault(column, row, has + ", but labels are 0/1, -1/1, true/false or no/yes",
+               "say which are positive with --positive; the column has " + list_in_quotes(found, kMostListed));
+}
+
+void Labels::read(const Named& column, Screen& screen, Categories& categories, std::vector<std::uint8_t>& labels) {
+  const Rows& rows = screen.rows();
+  categories.read(screen.batch().columns[column.slot], rows);
+  std::vector<std::uint8_t> is_positive(categories.size());
+  std::vector<std::uint8_t> is_missing(categories.size());
+  for (int category = 0; category < categories.size(); ++category) {
+    const std::string spelling = label_spelling(categories.text(category));
+    const Meaning meaning = meaning_of(spelling);
+    if (meaning == Meaning::unknown) {
+      refuse(column, screen, categories, category);
+      break;
+    }
+    is_positive[category] = meaning == Meaning::positive;
+    is_missing[category] = meaning == Meaning::missing;
+    if (meaning == Meaning::positive) sight_positive(spelling);
+    if (meaning == Meaning::sole_negative) {
+      const Position at = screen.batch().at(rows[categories.first(category)]);
+      sight_negative(column, {at, spelling, std::string(categories.text(category))});
+    }
+  }
+  screen.missing(column, categories, is_missing);
+
+  labels.resize(screen.batch().size);
+  const std::int32_t* code = categories.codes().data();
+  const std::uint8_t* const label_of = is_positive.data();
+  std::uint8_t* const out = labels.data();
+  for (const std::int32_t row : rows) out[row] = label_of[*code++];
+}
+
+std::vector<Note> Labels::notes() const {
+  std::vector<Note> notes;
+  for (const std::string& list : typed_positive_) {
+    if (positives_seen_.contains(fold(list))) continue;
+    for (const std::string_view value : split(list, ',')) {
+      if (positives_seen_.contains(label_spelling(value))) continue;
+      notes.push_back({fmt::format("no row has the --positive label {}", in_quotes(value))});
+    }
+  }
+  return notes;
+}
+
+}  // namespace scoresweep::detail

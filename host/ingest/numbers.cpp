@@ -1,0 +1,161 @@
+#include "ingest/numbers.hpp"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include "metrics/values.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Kind = Cells::Kind;
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+Type float_type(int width) { return width == 2 ? Type::float16 : width == 4 ? Type::float32 : Type::float64; }
+
+/// `number_in`, with the usual spelling parsed in line.
+template <bool DecimalCommas = false>
+double parse(std::string_view text) {
+  constexpr fast_float::parse_options kOptions(fast_float::chars_format::general, DecimalCommas ? ',' : '.');
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = fast_float::from_chars_advanced(text.data(), end, number, kOptions);
+  return parsed.ptr == end && parsed.ec == std::errc() ? number : number_in(text, DecimalCommas).value_or(kNan);
+}
+
+/// One division is correctly rounded if both sides are exact.
+std::optional<double> small_decimal(const Cells& cells, std::int64_t row, double divisor) {
+  std::int64_t digits = 0;
+  if (cells.width <= 8) {
+    digits = with_integers(cells, [row](const auto* values) { return static_cast<std::int64_t>(values[row]); });
+  } else {
+    std::array<std::int64_t, 4> words{};
+    std::memcpy(words.data(), cells.as<char>() + row * cells.width, cells.width);
+    digits = words[0];
+    if (std::count(words.begin() + 1, words.begin() + cells.width / 8, digits >> 63) != cells.width / 8 - 1) return {};
+  }
+  if (cells.scale < 0 || cells.scale > 22 || digits > 1LL << 53 || digits < -(1LL << 53)) return std::nullopt;
+  return static_cast<double>(digits) / divisor;
+}
+
+/// Sets every byte of each null row, which is a NaN in all three floating-point types.
+void blank_nulls(const Cells& cells, void* numbers, int width) {
+  if (cells.validity == nullptr) return;
+  for (std::int64_t row = 0; row < cells.size; ++row) {
+    if (cells.is_null(row)) std::memset(static_cast<char*>(numbers) + row * width, 0xff, width);
+  }
+}
+
+template <class T>
+void copy_rows(const void* from, std::span<const std::int32_t> rows, void* to) {
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    std::memcpy(static_cast<T*>(to) + at, static_cast<const T*>(from) + rows[at], sizeof(T));
+  }
+}
+
+template <class Float>
+bool any_nan(const Float* numbers, std::int64_t size) {
+  Float found = 0;  // of the same type, so that the loop is vectorised
+  for (std::int64_t row = 0; row < size; ++row) found = std::isnan(numbers[row]) ? 1 : found;
+  return found != 0;
+}
+
+}  // namespace
+
+std::optional<double> number_in(std::string_view text, bool decimal_commas) {
+  text = trim(text);
+  if (could_be_thousands(text, decimal_commas ? '.' : ',')) return std::nullopt;
+  if (const auto number = parse_number(text, text.find(',') == std::string_view::npos ? '.' : ',')) return number;
+  const std::string word = lower_case(text);
+  return word == "true" || word == "false" ? std::optional<double>(word == "true") : std::nullopt;
+}
+
+bool means_no_number(std::string_view text) {
+  constexpr std::array<std::string_view, 9> kWords = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"};
+  return std::ranges::count(kWords, lower_case(trim(text))) > 0;
+}
+
+bool could_be_thousands(std::string_view text, char mark) {
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  if (text.size() < 5 || text.size() > 7 || text[0] == '0' || text[text.size() - 4] != mark) return false;
+  return std::ranges::count_if(text, [](char c) { return c < '0' || c > '9'; }) == 1;
+}
+
+Column Numbers::read(const Cells& cells) {
+  if (cells.kind == Kind::floating && cells.validity == nullptr)
+    return {cells.values, float_type(cells.width), cells.size};
+  storage_.resize(std::max<std::size_t>(storage_.size(), cells.size));
+  Column numbers{storage_.data(), Type::float64, cells.size};
+  if (cells.dictionary) {
+    numbers = look_up(cells);
+  } else if (cells.kind == Kind::floating) {
+    numbers.type = float_type(cells.width);
+    std::memcpy(storage_.data(), cells.values, cells.size * cells.width);
+  } else {
+    convert(cells);
+  }
+  blank_nulls(cells, storage_.data(), size_of(numbers.type));
+  return numbers;
+}
+
+Column Numbers::look_up(const Cells& cells) {
+  if (cells.dictionary->size == 0) return {storage_.data(), Type::float64, cells.size};  // every row is null
+  Rows positions(cells.size);
+  with_integers(cells, [&](const auto* values) {
+    for (std::int64_t row = 0; row < cells.size; ++row) positions[row] = cells.is_null(row) ? 0 : +values[row];
+  });
+  Numbers entries;
+  return gather(entries.read(*cells.dictionary), positions, storage_);
+}
+
+void Numbers::convert(const Cells& cells) {
+  const auto fill = [&cells, numbers = storage_.data()](auto number_at) {
+    for (std::int64_t row = 0; row < cells.size; ++row) numbers[row] = static_cast<double>(number_at(row));
+  };
+  if (cells.is_text()) {
+    with_texts(cells, [&](auto text) {
+      fill([&](std::int64_t row) {
+        return cells.is_null(row) ? kNan : cells.decimal_commas ? parse<true>(text(row)) : parse(text(row));
+      });
+    });
+  } else if (cells.kind == Kind::boolean) {
+    fill([&](std::int64_t row) { return cells.bit(cells.values, row); });
+  } else if (cells.kind == Kind::signed_integer || cells.kind == Kind::unsigned_integer) {
+    with_integers(cells, [&](const auto* values) { fill([values](std::int64_t row) { return values[row]; }); });
+  } else if (cells.kind == Kind::decimal) {
+    const double divisor = parse("1e" + std::to_string(cells.scale));
+    fill([&](std::int64_t row) {
+      const std::optional<double> quick = small_decimal(cells, row, divisor);
+      return quick ? *quick : parse(text_at(cells, row));
+    });
+  } else {
+    fill([](std::int64_t) { return kNan; });
+  }
+}
+
+bool has_nan(const Column& numbers) {
+  if (numbers.type == Type::float64) return any_nan(static_cast<const double*>(numbers.data), numbers.size);
+  if (numbers.type == Type::float32) return any_nan(static_cast<const float*>(numbers.data), numbers.size);
+  return std::ranges::any_of(std::span(static_cast<const std::uint16_t*>(numbers.data), numbers.size),
+                             [](std::uint16_t bits) { return std::isnan(from_float16(bits)); });
+}
+
+Column gather(const Column& numbers, std::span<const std::int32_t> rows, std::vector<double>& storage) {
+  storage.resize(std::max(storage.size(), rows.size()));
+  switch (size_of(numbers.type)) {
+    case 2: copy_rows<std::uint16_t>(numbers.data, rows, storage.data()); break;
+    case 4: copy_rows<float>(numbers.data, rows, storage.data()); break;
+    default: copy_rows<double>(numbers.data, rows, storage.data());
+  }
+  return {storage.data(), numbers.type, std::ssize(rows)};
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ingest/condition.hpp"
+
+namespace scoresweep::detail {
+
+/// Decides which rows of a batch are evaluated, and reports the first bad cell of each column. Each thread has one.
+class Screen {
+ public:
+  Screen(FirstFault& faults, bool drop_missing) : faults_(&faults), drop_missing_(drop_missing) {}
+
+  /// Begins with the rows that meet the conditions. The batch and the columns have to outlive the calls that follow.
+  void start(const Batch& batch, const Columns& columns, std::span<const Condition> conditions);
+
+  /// A value for every row of the batch; NaN is missing or a fault.
+  Column numbers(const Named& column, Numbers& reader);
+
+  /// As `numbers`, but for weights or counts: a negative or infinite one is a fault too.
+  void amounts(const Named& column, std::vector<double>& amounts);
+
+  /// Deals with the rows whose category is marked as missing.
+  void missing(const Named& column, const Categories& categories, std::span<const std::uint8_t> is_missing);
+
+  void fault(const Named& column, std::int32_t row, const std::string& what, std::string advice = {});
+
+  /// Leaves rows out without counting them as dropped.
+  template <class IsAbsent>
+  void skip(IsAbsent is_absent) {
+    std::erase_if(rows_, is_absent);
+  }
+
+  /// Takes the rows with a missing value out of `rows()`, and returns them.
+  const Rows& drop();
+
+  [[nodiscard]] const Rows& rows() const { return rows_; }
+  [[nodiscard]] const Batch& batch() const { return *batch_; }
+  [[nodiscard]] bool failed() const { return faults_->is_before(batch_->at(batch_->size)); }
+
+ private:
+  bool drop_or_report(const Named& column, std::int32_t row);
+
+  FirstFault* faults_;
+  bool drop_missing_;
+  const Batch* batch_ = nullptr;
+  const Columns* columns_ = nullptr;
+  Rows rows_;
+  Rows dropped_;
+  std::vector<std::uint8_t> is_missing_;  // by row, or empty
+  Categories categories_;
+  Numbers numbers_;
+};
+
+}  // namespace scoresweep::detail

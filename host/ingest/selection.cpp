@@ -1,0 +1,59 @@
+#include "ingest/selection.hpp"
+
+#include <array>
+
+#include <scoresweep/error.hpp>
+
+namespace scoresweep::detail {
+namespace {
+
+template <std::string Selection::* Member>
+constexpr Option<Selection> single(std::string_view name, std::string_view value, std::string_view help) {
+  return {name, value, help, false, [](Selection& selection, std::string_view typed) { selection.*Member = typed; }};
+}
+
+template <std::vector<std::string> Selection::* Member>
+constexpr Option<Selection> repeatable(std::string_view name, std::string_view value, std::string_view help) {
+  return {name, value, help, true,
+          [](Selection& selection, std::string_view typed) { (selection.*Member).emplace_back(typed); }};
+}
+
+constexpr std::array kOptions = {
+    single<&Selection::label>("label", "COL", "The truth: 0/1, -1/1, true/false or no/yes, unless --positive is given"),
+    repeatable<&Selection::positive>("positive", "V,...", "The labels that are positive"),
+    repeatable<&Selection::negative>("negative", "V,...",
+                                     "The negative labels, if there are several; '*' for the rest"),
+    repeatable<&Selection::score>("score", "COL,...", "One model for each column: names, 'score_*' or out.score"),
+    repeatable<&Selection::lower>("lower", "COL,...", "The scores for which lower means more positive"),
+    single<&Selection::weight>("weight", "COL", "Sample weights"),
+    single<&Selection::counts>("counts", "POS,NEG",
+                               "In place of --label: each row's numbers of positives and negatives"),
+    repeatable<&Selection::by>("by", "COL,...", "Slices: a,b crosses two columns, and @file slices by input file"),
+    single<&Selection::group>("group", "COL", "Rows that belong together, such as a user's: adds group AUC"),
+    repeatable<&Selection::where>("where", "COL=V,...", "Keep only these rows; also != < <= > >="),
+    single<&Selection::join>("join", "ID", "Put the inputs side by side, matched on this column"),
+    Option<Selection>{"drop-missing", "", "Leave out, and count, rows with a missing label, weight or score", false,
+                      [](Selection& selection, std::string_view) { selection.drop_missing = true; }},
+};
+
+}  // namespace
+
+std::span<const Option<Selection>> selection_options() { return kOptions; }
+
+void validate(const Selection& selection) {
+  if (selection.label.empty() && selection.counts.empty()) {
+    throw InputError("--label is required", "name the column that holds the truth, as in --label harmful");
+  }
+  if (selection.score.empty()) {
+    throw InputError("--score is required", "name a column for each model, as in --score v1,v2 or --score 'score_*'");
+  }
+  if (!selection.counts.empty() &&
+      !(selection.label.empty() && selection.positive.empty() && selection.weight.empty())) {
+    throw InputError("--counts takes the place of --label, --positive and --weight", "give either it or them");
+  }
+  if (!selection.negative.empty() && selection.positive.empty()) {
+    throw InputError("--negative needs --positive", "the positive class is never guessed");
+  }
+}
+
+}  // namespace scoresweep::detail

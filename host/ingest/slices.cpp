@@ -1,0 +1,58 @@
+#include "ingest/slices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <scoresweep/error.hpp>
+
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+
+std::vector<Slicing> Slices::encode(const SliceColumns& by, const Batch& batch, const Rows& rows, Scratch& scratch) {
+  std::vector<Slicing> slicings;
+  scratch.ids.resize(by.size());
+  for (std::size_t index = 0; index < by.size(); ++index) {
+    scratch.so_far.read(batch.columns[by[index].front().slot], rows);
+    for (const Named& further : std::span(by[index]).subspan(1)) {
+      scratch.next.read(batch.columns[further.slot], rows);
+      scratch.crossed.cross(scratch.so_far, scratch.next, rows);
+      std::swap(scratch.so_far, scratch.crossed);
+    }
+    dictionaries_[index].encode(scratch.so_far, scratch.ids[index]);
+    slicings.push_back({column(scratch.ids[index]), {}});
+  }
+  check_limit();
+  return slicings;
+}
+
+void Slices::check_limit() const {
+  std::int64_t total = 0;
+  for (const Dictionary& dictionary : dictionaries_) total += dictionary.size();
+  if (total <= kMostSlices) return;
+  std::string names;
+  for (const Named& named :
+       by_[std::ranges::max_element(dictionaries_, {}, &Dictionary::size) - dictionaries_.begin()]) {
+    names += (names.empty() ? "" : ",") + named.name;
+  }
+  throw InputError(
+      fmt::format("--by {} makes more than {} slices, which is the limit", names, with_commas(kMostSlices)),
+      "slice by a column with fewer values; for the mean ROC-AUC of users or queries, use --group");
+}
+
+std::vector<std::vector<Slice>> Slices::list() const {
+  std::vector<std::vector<Slice>> slicings(by_.size());
+  for (std::size_t index = 0; index < by_.size(); ++index) {
+    for (const std::string_view key : dictionaries_[index].texts()) {
+      Slice& slice = slicings[index].emplace_back();
+      for (const std::string_view text : Categories::uncross(key, by_[index].size())) {
+        slice.emplace_back(by_[index][slice.size()].name,
+                           text.empty() ? std::nullopt : std::optional<std::string>(text));
+      }
+    }
+  }
+  return slicings;
+}
+
+}  // namespace scoresweep::detail

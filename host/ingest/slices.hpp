@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <scoresweep/dataset.hpp>
+
+#include "ingest/columns.hpp"
+#include "ingest/dictionary.hpp"
+
+namespace scoresweep::detail {
+
+/// Over every --by together.
+constexpr std::int64_t kMostSlices = 100'000;
+
+/// The columns that each --by crosses.
+using SliceColumns = std::vector<std::vector<Named>>;
+
+/// Finds the slices of all batches.
+class Slices {
+ public:
+  /// A thread's working memory.
+  struct Scratch {
+    Categories so_far;
+    Categories next;
+    Categories crossed;
+    std::vector<std::vector<std::int32_t>> ids;
+  };
+
+  explicit Slices(SliceColumns by) : by_(std::move(by)), dictionaries_(by_.size()) {}
+
+  /// The ids of `rows`, as views of `scratch`. `by` is that of the batch's own input. Several threads may call at once.
+  /// Throws InputError past `kMostSlices`.
+  std::vector<Slicing> encode(const SliceColumns& by, const Batch& batch, const Rows& rows, Scratch& scratch);
+
+  /// For each --by, what its ids stand for.
+  [[nodiscard]] std::vector<std::vector<Slice>> list() const;
+
+ private:
+  void check_limit() const;
+
+  SliceColumns by_;
+  std::vector<Dictionary> dictionaries_;
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,97 @@
+#include "io/evaluate_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "driver/row_store.hpp"
+#include "ingest/collector.hpp"
+#include "io/join.hpp"
+#include "io/scan.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// A file of a join has only some of the columns, but always the id.
+ReadOptions read_options(const FileJob& job) {
+  const Selection& selection = job.selection;
+  std::vector<std::string> names = {selection.join};
+  if (selection.join.empty()) {
+    names = selection.score;
+    names.push_back(selection.label.empty() ? selection.counts : selection.label);
+  }
+  const auto share_named = [names](const Columns& columns) {
+    double found = 0;
+    for (const std::string& name : names) found += columns.share_found(name);
+    return found / static_cast<double>(names.size());
+  };
+  return {share_named, job.block_bytes};
+}
+
+/// Resolves the selection again, now that all keys of a file are known: a glob may match more than it did.
+void check_late_columns(const Selection& selection, const Binding& used, Header header) {
+  const Binding whole(selection, Columns(std::move(header), used.columns.input()));
+  for (int slot = 0; slot < std::ssize(whole.columns.wanted()); ++slot) {
+    const std::string& name = whole.columns.field(slot).name;
+    if (used.columns.find(name)) continue;
+    throw InputError(fmt::format("{}: the key {} matches a glob, but is missing from the first rows",
+                                 used.columns.input(), in_quotes(name)),
+                     "name the columns in full; --drop-missing leaves out the rows that lack one");
+  }
+}
+
+struct BoundSource {
+  std::unique_ptr<Source> source;
+  std::shared_ptr<Binding> binding{};  ///< null for a blank source
+};
+
+BoundSource open_bound(const FileJob& job, const ReadOptions& options, int file) {
+  BoundSource bound{std::make_unique<Source>(job.inputs[file], options)};
+  if (bound.source->is_blank()) return {};
+  bound.binding = std::make_shared<Binding>(job.selection, Columns(bound.source->header(), name_of(job.inputs[file])));
+  bound.source->select(bound.binding->columns);
+  return bound;
+}
+
+Report evaluate_stacked(const FileJob& job, const Request& request, RowStore& store) {
+  const ReadOptions options = read_options(job);
+  // The first input with columns settles the models and the slices.
+  BoundSource first;
+  int first_file = -1;
+  while (!first.binding && ++first_file < std::ssize(job.inputs)) first = open_bound(job, options, first_file);
+  if (!first.binding) throw InputError(fmt::format("{} is empty: the input has no rows", name_of(job.inputs.front())));
+  const Binding model = *first.binding;
+
+  std::vector<std::string> names;
+  names.reserve(model.scores.size());
+  for (const Named& score : model.scores) names.push_back(score.name);
+  FirstFault faults;
+  auto workers = std::make_unique<Workers>(job.execution.threads);
+  Collector collector(job.selection, model, find_lower(job.selection, names), workers->count(), store, faults);
+  scan(job, *workers, faults, [&](int file) -> Feed {
+    if (file < first_file) return {};
+    BoundSource bound = file == first_file ? std::move(first) : open_bound(job, options, file);
+    if (!bound.binding) return {};
+    if (file != first_file) bound.binding->align_with(model);
+    return {std::move(bound.source),
+            [&, binding = bound.binding](const Batch& batch, int worker) { collector.add(*binding, batch, worker); },
+            [&, binding = bound.binding](Header header) {
+              check_late_columns(job.selection, *binding, std::move(header));
+            }};
+  });
+  workers.reset();  // the evaluation has threads of its own
+  return collector.evaluate(request);
+}
+
+}  // namespace
+
+Report evaluate_files(const FileJob& job, const Request& request) {
+  validate(job.selection);
+  request.validate();
+  if (job.inputs.empty()) throw InputError("no input is named");
+  RowStore store(job.execution, job.memory_limit ? *job.memory_limit : default_memory_limit());
+  if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), request, store);
+  return evaluate_stacked(job, request, store);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,176 @@
+#include "io/join.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "ingest/collector.hpp"
+#include "io/id_matcher.hpp"
+#include "io/join_plan.hpp"
+#include "io/scan.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Origin = JoinPlan::Origin;
+
+constexpr std::int64_t kBatchRows = 1 << 13;
+
+/// The joined rows, made a batch at a time from the held inputs.
+class Joined {
+ public:
+  Joined(const FileJob& job, const JoinPlan& plan, std::vector<HeldRows> inputs)
+      : job_(job), plan_(plan), inputs_(std::move(inputs)), rows_(match_ids(job, inputs_)) {}
+
+  [[nodiscard]] std::int64_t size() const { return std::ssize(rows_.front()); }
+
+  /// Positions are joined rows, in part 0 of file 0.
+  void emit(std::int64_t first, Collector& collector, FirstFault& faults, int worker) const {
+    Batch batch{{.row = first}, std::min(kBatchRows, size() - first)};
+    std::vector<Gathered> storage(plan_.origins.size());
+    for (int slot = 0; slot < std::ssize(storage); ++slot) {
+      const std::vector<Origin>& origins = plan_.origins[slot];
+      if (!plan_.is_used(slot)) {
+        batch.columns.emplace_back();
+      } else if (origins.size() == 1 && width_of(origins.front()) > 0) {
+        batch.columns.push_back(gather_floats(origins.front(), batch, storage[slot].floats));
+      } else {
+        batch.columns.push_back(gather_texts(slot, batch, storage[slot].texts, faults));
+      }
+    }
+    collector.add(plan_.binding, batch, worker);
+  }
+
+  /// Names the input that the value at fault is from, or should be from.
+  [[noreturn]] void refuse(const Fault& fault) const {
+    const std::int64_t row = fault.at.row;
+    const std::vector<Origin>& origins = plan_.origins[fault.slot];
+    const auto has_row = [&](int file) { return rows_[file][row].piece >= 0; };
+    auto origin = std::ranges::find_if(origins, [&](Origin of) { return !text_of(of, row).empty(); });
+    if (origin == origins.end()) origin = std::ranges::find_if(origins, has_row, &Origin::file);
+    if (origin != origins.end())
+      throw InputError(fmt::format("{}: {}", place(origin->file, row), fault.cause), fault.advice);
+    int other = 0;
+    while (!has_row(other)) ++other;
+    throw InputError(
+        fmt::format("{}: the id {} is not in {}, so {}", place(other, row), in_quotes(text_of({other, 0}, row)),
+                    name_of(job_.inputs[origins.front().file]), fault.cause),
+        fault.advice);
+  }
+
+ private:
+  struct Gathered {
+    std::vector<double> floats;
+    std::vector<std::string_view> texts;
+  };
+
+  [[nodiscard]] int width_of(Origin origin) const {
+    const auto& pieces = inputs_[origin.file].pieces;
+    return pieces.empty() ? 0 : pieces.front().columns[origin.slot].width;
+  }
+
+  [[nodiscard]] std::string place(int file, std::int64_t row) const {
+    return place_of(job_.inputs[file], inputs_[file].number_of(rows_[file][row]));
+  }
+
+  /// Empty for a floating-point cell too.
+  [[nodiscard]] std::string_view text_of(Origin origin, std::int64_t row) const {
+    const HeldRows::Row own = rows_[origin.file][row];
+    if (own.piece < 0) return {};
+    const HeldCells& cells = inputs_[origin.file].cells(own, origin.slot);
+    return cells.is_text() ? cells.text(own.row) : std::string_view();
+  }
+
+  Cells gather_floats(Origin origin, const Batch& batch, std::vector<double>& storage) const {
+    const int width = width_of(origin);
+    storage.resize(batch.size);
+    char* out = reinterpret_cast<char*>(storage.data());
+    std::memset(out, 0xff, batch.size * width);  // NaN at every width
+    for (const HeldRows::Row own : std::span(rows_[origin.file]).subspan(batch.start.row, batch.size)) {
+      if (own.piece >= 0) {
+        std::memcpy(out, inputs_[origin.file].cells(own, origin.slot).bytes.data() + own.row * width, width);
+      }
+      out += width;
+    }
+    return {.kind = Cells::Kind::floating, .width = width, .size = batch.size, .values = storage.data()};
+  }
+
+  Cells gather_texts(int slot, const Batch& batch, std::vector<std::string_view>& texts, FirstFault& faults) const {
+    texts.resize(batch.size);
+    Cells cells = Cells::of(texts);
+    for (const Origin origin : plan_.origins[slot]) {
+      const auto& pieces = inputs_[origin.file].pieces;
+      cells.decimal_commas |= !pieces.empty() && pieces.front().columns[origin.slot].decimal_commas;
+      for (std::int64_t row = 0; row < batch.size; ++row) {
+        const std::string_view text = text_of(origin, batch.start.row + row);
+        if (texts[row].empty()) texts[row] = text;
+        if (text.empty() || text == texts[row] || plan_.agree(slot, text, texts[row])) continue;
+        faults.report({batch.at(row),
+                       fmt::format("column {} has {} for the id {}, but {} has {}",
+                                   in_quotes(plan_.binding.columns.field(slot).name), in_quotes(texts[row]),
+                                   in_quotes(text_of({origin.file, 0}, batch.start.row + row)),
+                                   place(origin.file, batch.start.row + row), in_quotes(text)),
+                       "joined inputs must not disagree: correct one, or keep the column in only one", slot});
+        break;
+      }
+    }
+    return cells;
+  }
+
+  const FileJob& job_;
+  const JoinPlan& plan_;
+  std::vector<HeldRows> inputs_;
+  std::vector<std::vector<HeldRows::Row>> rows_;
+};
+
+std::vector<HeldRows> hold_inputs(const FileJob& job, const JoinPlan& plan, std::vector<Header> headers,
+                                  std::vector<std::unique_ptr<Source>> sources, Workers& workers) {
+  std::vector<HeldRows> inputs(sources.size());
+  std::mutex mutex;
+  FirstFault faults;
+  scan(job, workers, faults, [&](int file) -> Feed {
+    sources[file]->select(plan.inputs[file]);
+    const auto hold = [&, file, as_text = plan.text_slots(file)](const Batch& batch, int) {
+      HeldRows::Piece piece{batch.start, batch.size};
+      for (std::size_t slot = 0; slot < batch.columns.size(); ++slot)
+        piece.columns.emplace_back(batch.columns[slot], as_text[slot]);
+      const std::scoped_lock lock(mutex);
+      inputs[file].pieces.push_back(std::move(piece));
+    };
+    return {std::move(sources[file]), hold, [&, file](Header whole) { headers[file] = std::move(whole); }};
+  });
+  if (JoinPlan(job, headers).origins != plan.origins) {
+    throw InputError("a key that is in use first appears far down in a file of JSON Lines",
+                     "for --join, write every key in the first line, as null if it has no value");
+  }
+  for (HeldRows& input : inputs) input.seal();
+  return inputs;
+}
+
+}  // namespace
+
+Report evaluate_joined(const FileJob& job, const ReadOptions& options, const Request& request, RowStore& store) {
+  std::vector<std::unique_ptr<Source>> sources;
+  std::vector<Header> headers;
+  headers.reserve(job.inputs.size());
+  for (const InputFile& input : job.inputs) {
+    headers.push_back(sources.emplace_back(std::make_unique<Source>(input, options))->header());
+  }
+  const JoinPlan plan(job, headers);
+  FirstFault faults;
+  auto workers = std::make_unique<Workers>(job.execution.threads);
+  Collector collector(job.selection, plan.binding, plan.lower, workers->count(), store, faults);
+  {
+    const Joined joined(job, plan, hold_inputs(job, plan, std::move(headers), std::move(sources), *workers));
+    workers->run((joined.size() + kBatchRows - 1) / kBatchRows, [&](std::int64_t index, int worker) {
+      if (!faults.is_before({.row = index * kBatchRows})) joined.emit(index * kBatchRows, collector, faults, worker);
+    });
+    if (const std::optional<Fault>& fault = faults.get()) joined.refuse(*fault);
+  }
+  workers.reset();  // the evaluation has threads of its own
+  return collector.evaluate(request);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,129 @@
+#include "io/join_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ingest/labels.hpp"
+#include "io/source.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+std::vector<Columns> columns_with_id(const FileJob& job, std::vector<Header> headers) {
+  std::vector<Columns> inputs;
+  for (std::size_t file = 0; file < headers.size(); ++file) {
+    headers[file].complete = true;  // a key that no input shows yet could be in any of them
+    inputs.emplace_back(std::move(headers[file]), name_of(job.inputs[file])).one(job.selection.join, "join", true);
+  }
+  return inputs;
+}
+
+/// Every input's columns, but those that an earlier input has too. A glob does not match the id.
+Columns all_columns(const std::vector<Columns>& inputs) {
+  Header all;
+  std::set<std::string> known = {std::string(kFileColumn)};
+  for (const Columns& input : inputs) {
+    std::set<std::string> own;
+    for (Field field : input.header().fields) {
+      if (known.contains(fold(field.name))) continue;
+      own.insert(fold(field.name));
+      if (field.name == input.field(0).name) field.origin = Field::Origin::added;
+      all.fields.push_back(std::move(field));
+    }
+    known.merge(own);
+  }
+  return {std::move(all), "the join"};
+}
+
+/// The names of the files without their extensions; with their folders, where that is what tells them apart.
+std::vector<std::string> model_names(const std::vector<InputFile>& files,
+                                     const std::vector<JoinPlan::Origin>& origins) {
+  std::vector<std::string> names;
+  for (int detail = 0; std::set(names.begin(), names.end()).size() < origins.size() && detail < 3; ++detail) {
+    names.clear();
+    for (const JoinPlan::Origin& origin : origins) {
+      std::filesystem::path path = files[origin.file].path;
+      const std::string last = lower_case(path.extension().string());
+      if (detail < 2 && (last == ".gz" || last == ".zst")) path.replace_extension();
+      if (detail < 2) path.replace_extension();
+      names.push_back(detail == 0 ? path.filename() : path);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+JoinPlan::JoinPlan(const FileJob& job, const std::vector<Header>& headers)
+    : inputs(columns_with_id(job, headers)), binding(job.selection, all_columns(inputs)) {
+  for (int slot = 0; slot < std::ssize(binding.columns.wanted()); ++slot) {
+    origins.push_back(find_origins(binding.columns.field(slot).name, binding.columns.wanted()[slot].repeats));
+  }
+  split_shared_scores(job);
+}
+
+bool JoinPlan::agree(int slot, std::string_view a, std::string_view b) const {
+  const bool is_label = binding.label && binding.label->slot == slot;
+  return (is_label || !binding.columns.wanted()[slot].repeats) && label_spelling(a) == label_spelling(b);
+}
+
+std::vector<bool> JoinPlan::text_slots(int file) const {
+  std::vector<bool> as_text(inputs[file].wanted().size());
+  as_text[0] = true;
+  for (const std::vector<Origin>& several : origins) {
+    for (const Origin origin : several) {
+      if (origin.file == file && several.size() > 1) as_text[origin.slot] = true;
+    }
+  }
+  return as_text;
+}
+
+std::vector<JoinPlan::Origin> JoinPlan::find_origins(const std::string& name, bool repeats) {
+  std::vector<Origin> found;
+  for (int file = 0; file < std::ssize(inputs); ++file) {
+    if (inputs[file].find(name)) found.push_back({file, inputs[file].one(name, "join", repeats).slot});
+  }
+  return found;
+}
+
+void JoinPlan::split_shared_scores(const FileJob& job) {
+  const std::vector<Named> columns = std::exchange(binding.scores, {});
+  const auto is_shared = [this](const Named& column) { return origins[column.slot].size() > 1; };
+  const bool several_shared = std::ranges::count_if(columns, is_shared) > 1;
+  std::vector<std::string> column_of;  // by model
+  for (const Named& column : columns) {
+    const std::vector<Origin> own = origins[column.slot];
+    const std::vector<std::string> names = model_names(job.inputs, own);
+    for (std::size_t index = 0; index < own.size(); ++index) {
+      const bool clashes = several_shared || std::ranges::count(columns, names[index], &Named::name) > 0;
+      const std::string name = clashes ? names[index] + '.' + column.name : names[index];
+      binding.scores.push_back(own.size() == 1 ? column : Named{name, static_cast<int>(origins.size())});
+      if (own.size() > 1) origins.push_back({own[index]});
+      column_of.push_back(column.name);
+    }
+    if (own.size() == 1) continue;
+    if (column.slot < binding.first_score_slot) {
+      throw InputError(
+          fmt::format("several inputs have the score {}, so no other option can use it", in_quotes(column.name)));
+    }
+    origins[column.slot].clear();
+  }
+  // --lower names a column, or one file's model of it.
+  std::map<std::string, bool> named;
+  for (std::size_t model = 0; model < column_of.size(); ++model)
+    named[column_of[model]] = named[binding.scores[model].name] = false;
+  std::vector<std::string> names;
+  names.reserve(named.size());
+  for (const auto& entry : named) names.push_back(entry.first);
+  const std::vector<bool> is_lower = find_lower(job.selection, names);
+  for (std::size_t index = 0; index < names.size(); ++index) named[names[index]] = is_lower[index];
+  for (std::size_t model = 0; model < column_of.size(); ++model) {
+    lower.push_back(named[column_of[model]] || named[binding.scores[model].name]);
+  }
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "ingest/binding.hpp"
+#include "io/evaluate_files.hpp"
+
+namespace scoresweep::detail {
+
+/// Which input gives each column of a join. Throws InputError.
+struct JoinPlan {
+  struct Origin {
+    int file = 0;
+    int slot = 0;  ///< in that file
+
+    bool operator==(const Origin&) const = default;
+  };
+
+  JoinPlan(const FileJob& job, const std::vector<Header>& headers);
+
+  /// False for a score column that several inputs have: each of its models has a slot of its own.
+  [[nodiscard]] bool is_used(int slot) const { return !origins[slot].empty(); }
+
+  /// Whether two spellings in a column that several inputs have are the same value.
+  [[nodiscard]] bool agree(int slot, std::string_view a, std::string_view b) const;
+
+  /// Which slots of an input are compared with those of others, and so are held as text.
+  [[nodiscard]] std::vector<bool> text_slots(int file) const;
+
+  std::vector<Columns> inputs;               ///< with the id in slot 0
+  Binding binding;                           ///< of the joined rows
+  std::vector<std::vector<Origin>> origins;  ///< by slot of the joined rows; where there are several, they must agree
+  std::vector<bool> lower;                   ///< by score
+
+ private:
+  std::vector<Origin> find_origins(const std::string& name, bool repeats);
+  void split_shared_scores(const FileJob& job);
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,184 @@
+#include <arrow/c/bridge.h>
+#include <arrow/io/file.h>
+#include <arrow/record_batch.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "ingest/arrow_cells.hpp"
+#include "io/arrow_status.hpp"
+#include "io/reader.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using parquet::arrow::SchemaField;
+
+/// A structure of the C data interface that releases itself.
+template <class Struct>
+struct Owned : Struct {
+  Owned() : Struct{} {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() {
+    if (this->release != nullptr) this->release(this);
+  }
+};
+
+/// The file's column for each field of the header.
+void list_leaves(const std::vector<SchemaField>& fields, std::vector<int>& leaves) {
+  for (const SchemaField& field : fields) {
+    if (field.field->type()->storage_id() == arrow::Type::STRUCT) {
+      list_leaves(field.children, leaves);
+    } else {
+      leaves.push_back(field.column_index);
+    }
+  }
+}
+
+/// Arrow copies a dictionary into every batch, so only a small one is worth keeping.
+bool has_small_dictionary(const parquet::ColumnChunkMetaData& chunk) {
+  constexpr std::int64_t kMostBytes = 32 << 10;
+  const auto falls_back = [](const parquet::PageEncodingStats& pages) {
+    return pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
+           pages.encoding != parquet::Encoding::RLE_DICTIONARY && pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
+  };
+  return chunk.has_dictionary_page() && chunk.data_page_offset() - chunk.dictionary_page_offset() <= kMostBytes &&
+         std::ranges::none_of(chunk.encoding_stats(), falls_back);
+}
+
+class ParquetReader final : public Reader {
+ public:
+  ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name)
+      : file_(std::move(file)), corrupt_(fmt::format("{} is cut off, corrupt or not Parquet", name)) {
+    bytes_ = check(file_->GetSize(), corrupt_);
+    open(parquet::ArrowReaderProperties());
+    metadata_ = reader_->parquet_reader()->metadata();
+    std::shared_ptr<arrow::Schema> schema;
+    check(reader_->GetSchema(&schema), corrupt_);
+    Owned<ArrowSchema> exported;
+    check(arrow::ExportSchema(*schema, &exported), corrupt_);
+    header_ = header_of(exported);
+    list_leaves(reader_->manifest().schema_fields, leaves_);
+  }
+
+  [[nodiscard]] Header header() const override { return header_; }
+
+  [[nodiscard]] std::int64_t position() const override {
+    return next_group_ == 0 ? 0 : bytes_ / metadata_->num_row_groups() * next_group_;
+  }
+
+  void select(const Columns& columns) override {
+    constexpr std::int64_t kCellsInBatch = 1 << 18;
+    parquet::ArrowReaderProperties properties;
+    for (const Wanted& wanted : columns.wanted()) {
+      slot_leaves_.push_back(wanted.field < std::ssize(leaves_) ? leaves_[wanted.field] : -1);
+      const int leaf = slot_leaves_.back();
+      if (leaf < 0) continue;
+      selected_.push_back(leaf);
+      properties.set_read_dictionary(leaf, wanted.repeats && guarded([&] { return is_dictionary(leaf); }));
+    }
+    std::ranges::sort(selected_);
+    properties.set_batch_size(std::clamp<std::int64_t>(kCellsInBatch / (std::ssize(selected_) + 1), 1 << 10, 1 << 15));
+    open(properties);
+  }
+
+  Part next() override {
+    if (next_group_ == metadata_->num_row_groups()) return {};
+    return [this, group = next_group_++](const Emit& emit) { guarded([&] { decode(group, emit); }); };
+  }
+
+ private:
+  template <class Step>
+  auto guarded(Step step) const -> decltype(step()) {
+    try {
+      return step();
+    } catch (const parquet::ParquetException& error) {
+      throw InputError(fmt::format("{}: {}", corrupt_, error.what()));
+    }
+  }
+
+  void open(parquet::ArrowReaderProperties arrow_properties) {
+    // Pages are streamed, so a row group of any size takes little memory.
+    parquet::ReaderProperties properties;
+    properties.enable_buffered_stream();
+    properties.set_page_checksum_verification(true);
+    arrow_properties.set_pre_buffer(false);
+    parquet::arrow::FileReaderBuilder builder;
+    check(builder.Open(file_, properties, metadata_), corrupt_);
+    reader_ = guarded([&] { return check(builder.properties(arrow_properties)->Build(), corrupt_); });
+  }
+
+  [[nodiscard]] bool is_dictionary(int leaf) const {
+    for (int group = 0; group < metadata_->num_row_groups(); ++group) {
+      if (!has_small_dictionary(*metadata_->RowGroup(group)->ColumnChunk(leaf))) return false;
+    }
+    return true;
+  }
+
+  void decode(int group, const Emit& emit) const {
+    const auto batches = check(reader_->GetRecordBatchReader({group}, selected_), corrupt_);
+    Owned<ArrowSchema> schema;
+    check(arrow::ExportSchema(*batches->schema(), &schema), corrupt_);
+    std::int64_t rows = 0;
+    while (const std::shared_ptr<arrow::RecordBatch> batch = check(batches->Next(), corrupt_)) {
+      check(batch->Validate(), corrupt_);
+      Owned<ArrowArray> array;
+      check(arrow::ExportRecordBatch(*batch, &array), corrupt_);
+      const ArrowCells cells(schema, array);
+      std::vector<Cells> columns;
+      columns.reserve(slot_leaves_.size());
+      for (const int leaf : slot_leaves_) {
+        columns.push_back(leaf < 0
+                              ? Cells{}
+                              : cells[static_cast<int>(std::ranges::lower_bound(selected_, leaf) - selected_.begin())]);
+      }
+      emit(batch->num_rows(), std::move(columns));
+      rows += batch->num_rows();
+    }
+    if (rows != metadata_->RowGroup(group)->num_rows()) {
+      throw InputError(fmt::format("{}: a row group does not have the rows that it declares", corrupt_));
+    }
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::string corrupt_;
+  std::int64_t bytes_ = 0;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  Header header_;
+  std::vector<int> leaves_;
+  std::vector<int> slot_leaves_;
+  std::vector<int> selected_;
+  int next_group_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const std::string& name) {
+  return std::make_unique<ParquetReader>(check(arrow::io::ReadableFile::Open(path), "cannot read " + name), name);
+}
+
+std::unique_ptr<Reader> read_parquet(ByteStream& stream, const std::string& name) {
+  std::string path = std::filesystem::temp_directory_path() / "scoresweep-XXXXXX";
+  const std::string context = fmt::format("cannot copy {} to a temporary file", name);
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) throw SystemError(fmt::format("{}: {}", context, std::strerror(errno)));
+  unlink(path.c_str());
+  const auto copy = check<SystemError>(arrow::io::FileOutputStream::Open(descriptor), context);
+  std::string block(1 << 20, '\0');
+  while (const std::size_t size = stream.read(block)) {
+    check<SystemError>(copy->Write(block.data(), static_cast<std::int64_t>(size)), context);
+  }
+  auto file = check<SystemError>(arrow::io::ReadableFile::Open(dup(descriptor)), context);
+  return std::make_unique<ParquetReader>(std::move(file), name);
+}
+
+}  // namespace scoresweep::detail

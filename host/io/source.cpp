@@ -1,0 +1,39 @@
+#include "io/source.hpp"
+
+namespace scoresweep::detail {
+
+std::string name_of(const InputFile& file) { return file.path == "-" ? "standard input" : file.path.string(); }
+
+Source::Source(const InputFile& file, const ReadOptions& options)
+    : file_(file), reader_(open_reader(file.path, name_of(file), options)) {}
+
+Header Source::header() const {
+  Header header = reader_->header();
+  for (const auto& [name, value] : file_.partition) header.fields.push_back({name, Field::Origin::added});
+  header.fields.push_back({std::string(kFileColumn), Field::Origin::added});
+  return header;
+}
+
+bool Source::is_blank() const {
+  const Header header = reader_->header();
+  return header.complete && header.fields.empty();
+}
+
+void Source::select(const Columns& columns) {
+  reader_->select(columns);
+  for (int slot = 0; slot < std::ssize(columns.wanted()); ++slot) {
+    const Field& field = columns.field(slot);
+    if (field.origin != Field::Origin::added) continue;
+    std::string_view text = file_.path.native();
+    for (const auto& [name, value] : file_.partition) {
+      if (name == field.name) text = value ? std::string_view(*value) : "";
+    }
+    constants_.emplace_back(slot, text);
+  }
+}
+
+void Source::add_constants(Batch& batch) const {
+  for (const auto& [slot, text] : constants_) batch.columns[slot] = Cells::repeat(&text, batch.size);
+}
+
+}  // namespace scoresweep::detail

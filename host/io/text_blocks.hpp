@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/byte_stream.hpp"
+
+namespace scoresweep::detail {
+
+/// How much of a text file is looked at to find its columns.
+constexpr std::size_t kHeadBytes = 1 << 20;
+
+/// Whole rows, each with its line end. `kPadding` more bytes may be read after them.
+struct TextBlock {
+  static constexpr std::size_t kPadding = 64;
+
+  std::shared_ptr<char[]> bytes{};
+  std::string_view text{};
+};
+
+/// Cuts a stream into blocks that threads can parse apart.
+class TextBlocks {
+ public:
+  /// Where the last whole row of a text ends, or 0. The text starts with a row.
+  using FindEnd = std::function<std::size_t(std::span<char>)>;
+
+  TextBlocks(ByteStream& stream, std::size_t block_bytes) : stream_(stream), block_bytes_(block_bytes) {}
+
+  /// Without text at the end of the stream. Throws BadRow for a row that never ends.
+  TextBlock next(const FindEnd& find_end);
+
+ private:
+  ByteStream& stream_;
+  std::size_t block_bytes_;
+  std::string rest_;  // after the last block's rows
+  bool ended_ = false;
+};
+
+/// Just past the last line end, or 0.
+inline std::size_t after_last_line(std::string_view text) { return text.find_last_of("\r\n") + 1; }
+
+}  // namespace scoresweep::detail
