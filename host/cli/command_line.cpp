@@ -22,7 +22,7 @@ class HelpLayout : public CLI::Formatter {
   HelpLayout() {
     column_width(32);
     right_column_width(66);
-    long_option_alignment_ratio(0);
+    long_option_alignment_ratio(6.0F / 32);
     description_paragraph_width(98);
     enable_footer_formatting(false);
   }

@@ -114,13 +114,13 @@ class ParquetCurves : public CurveFile {
       }
       std::vector<ParquetWriter::Values> columns(keys.begin(), keys.end());
       columns.insert(columns.end(), numbers_.begin(), numbers_.end());
-      writer_->write(count, columns);
+      draft_.write_through([&] { writer_->write(count, columns); });
     }
   }
 
   void finish() override {
     start({});
-    writer_->close();
+    draft_.write_through([&] { writer_->close(); });
   }
 
  private:
@@ -135,7 +135,7 @@ class ParquetCurves : public CurveFile {
       fields.push_back({std::string(title), may_be_undefined ? Kind::float64_nan_as_null : Kind::float64});
     }
     const auto lock = defer_interrupts();  // opening must not bring back a draft that a signal has just deleted
-    writer_ = std::make_unique<ParquetWriter>(draft_.hidden(), fields);
+    draft_.write_through([&] { writer_ = std::make_unique<ParquetWriter>(draft_.hidden(), fields); });
   }
 
   Draft& draft_;

@@ -17,7 +17,8 @@ Document describe(const Report& report, const Request& request) {
   Document document = eval_document(report, request, Length::readable);
   document.emplace_back(Heading{"That was made-up data. For the same report on yours:"});
   document.emplace_back(
-      Paragraph{"scoresweep eval FILE --label COL --score COL --at fpr=0.01 --prevalence 0.01,0.001 --volume 1e6"});
+      Paragraph{"scoresweep eval FILE --label COL --score COL --at fpr=0.01 --prevalence 0.01,0.001 --volume 1e6",
+                Paragraph::Tone::command});
   return document;
 }
 

@@ -20,12 +20,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kMakeRoom = "make room there, or write to another disk";
+
 std::string cannot_write(const fs::path& path, std::string_view reason) {
   return fmt::format("cannot write {}: {}", path.string(), reason);
 }
 
 [[noreturn]] void fail_to_write(const fs::path& path, int error) {
-  throw SystemError(cannot_write(path, std::strerror(error)), "make room there, or write to another disk");
+  throw SystemError(cannot_write(path, std::strerror(error)), kMakeRoom);
 }
 
 [[noreturn]] void fail_to_create(const fs::path& path, int error) {
@@ -65,6 +67,18 @@ Draft::~Draft() {
 
 void Draft::write(std::string_view bytes) {
   if (!write_all(descriptor_, bytes)) fail_to_write(named_, errno);
+}
+
+void Draft::write_through(const std::function<void()>& step) const {
+  try {
+    step();
+  } catch (const SystemError& error) {
+    std::string message = error.what();
+    if (const std::size_t at = message.find(hidden_.native()); at != std::string::npos) {
+      message.replace(at, hidden_.native().size(), named_.native());
+    }
+    throw SystemError(message, kMakeRoom);
+  }
 }
 
 // A network file system may report a full disk only now.

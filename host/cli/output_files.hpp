@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <list>
 #include <map>
 #include <string_view>
@@ -25,8 +26,10 @@ class Draft {
   /// Throws SystemError.
   void write(std::string_view bytes);
 
+  /// Runs a step of a writer that has opened `hidden()`, so that its SystemError names the file that the user knows.
+  void write_through(const std::function<void()>& step) const;
+
   [[nodiscard]] const std::filesystem::path& named() const { return named_; }
-  /// For a writer that opens the file itself.
   [[nodiscard]] const std::filesystem::path& hidden() const { return hidden_; }
 
  private:

@@ -1,7 +1,6 @@
 #include "report/csv.hpp"
 
-#include <algorithm>
-
+#include "driver/curves.hpp"
 #include "report/flat_slices.hpp"
 #include "report/unicode.hpp"
 #include "support/text.hpp"
@@ -20,9 +19,7 @@ bool looks_like_formula(std::string_view field) {
 FlatSlices flatten_slices(const Table& table) {
   std::vector<std::string> names;
   for (std::int64_t row = 0, rows = table.has(kSlice) ? table.size() : 0; row < rows; ++row) {
-    for (const auto& [column, value] : table.slice(row)) {
-      if (std::ranges::count(names, column) == 0) names.push_back(column);
-    }
+    add_slice_columns(names, table.slice(row));
   }
   std::vector<std::string_view> titles;
   for (const Table::Field& field : table.fields()) titles.push_back(field.name);

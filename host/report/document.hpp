@@ -13,7 +13,7 @@ struct Heading {
 };
 
 struct Paragraph {
-  enum class Tone : std::uint8_t { plain, finding, aside, warning };
+  enum class Tone : std::uint8_t { plain, finding, aside, warning, command };
 
   std::string text;
   Tone tone = Tone::plain;

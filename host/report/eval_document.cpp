@@ -27,7 +27,7 @@ Document eval_document(const Report& report, const Request& request, Length leng
   const EvalTables tables(report, request, length);
   Document document;
   add_overview(document, report.settings, tables);
-  for (const auto add_section : {add_ranking, add_partial_areas, add_points, add_grid, add_scenarios, add_slices}) {
+  for (const auto add_section : {add_ranking, add_partial_areas, add_points, add_scenarios, add_grid, add_slices}) {
     add_section(document, tables);
   }
   add_notes(document, report.notes, tables.several_models(), length);

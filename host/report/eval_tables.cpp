@@ -73,8 +73,7 @@ std::string_view EvalTables::comparison(RowKey at) const { return order_of(summa
 std::string EvalTables::condition(RowKey point) const {
   const Figure threshold = points.number(point, "threshold");
   if (!threshold) return points.number(point, "tp") ? "never" : "n/a";
-  return fmt::format("{} {}", comparison(point),
-                     deployable(*threshold, order_of(summary, point.model)));
+  return fmt::format("{} {}", comparison(point), deployable(*threshold, order_of(summary, point.model)));
 }
 
 TableListing::Cell EvalTables::model_name() const {

@@ -59,8 +59,8 @@ struct EvalTables {
 void add_ranking(Document& document, const EvalTables& tables);
 void add_partial_areas(Document& document, const EvalTables& tables);
 void add_points(Document& document, const EvalTables& tables);
-void add_grid(Document& document, const EvalTables& tables);
 void add_scenarios(Document& document, const EvalTables& tables);
+void add_grid(Document& document, const EvalTables& tables);
 void add_slices(Document& document, const EvalTables& tables);
 
 }  // namespace scoresweep::detail

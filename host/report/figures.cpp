@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/decimal.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -69,12 +70,17 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 std::string deployable(double threshold, ScoreOrder order) {
-  for (int digits = 1; digits <= kMostDecimals; ++digits) {
-    const double shorter = parse_number(fmt::format("{:.{}g}", threshold, digits)).value_or(threshold);
-    const bool still_flags_it = order.lower ? shorter >= threshold : shorter <= threshold;
-    if (still_flags_it && order.key(shorter) == order.key(threshold)) return fmt::format("{}", shorter);
+  if (threshold == 0) return "0";
+  double shortest = threshold;
+  // Digits go one by one, always rounding to the side that still flags a score equal to the threshold.
+  for (Decimal cut = std::isinf(threshold) ? Decimal() : decimal_of(threshold); std::abs(cut.digits) >= 10;) {
+    const std::int64_t last = cut.digits % 10;
+    cut = {cut.digits / 10 + (order.lower ? (last > 0 ? 1 : 0) : (last < 0 ? -1 : 0)), cut.exponent + 1};
+    const double shorter = parse_number(fmt::format("{}e{}", cut.digits, cut.exponent)).value_or(threshold);
+    if (order.key(shorter) != order.key(threshold)) break;
+    shortest = shorter;
   }
-  return fmt::format("{}", threshold);
+  return fmt::format("{}", shortest);
 }
 
 }  // namespace scoresweep::detail

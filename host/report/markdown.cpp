@@ -49,6 +49,7 @@ std::string render(const Paragraph& paragraph) {
     case Paragraph::Tone::finding: return fmt::format("**{}**\n", text);
     case Paragraph::Tone::aside: return fmt::format("*{}*\n", text);
     case Paragraph::Tone::warning: return fmt::format("- {}\n", text);
+    case Paragraph::Tone::command: return fmt::format("    {}\n", printable(paragraph.text));
     default: return text + '\n';
   }
 }

@@ -64,7 +64,7 @@ Listing points_listing(const EvalTables& tables, std::span<const std::int64_t> l
   add_fields(rows, tables.points,
              {{"recall", "recall", percent},
               {"precision", "precision", percent},
-              {daily ? "caught a day" : "caught", "tp", amount},
+              {"caught", "tp", amount},
               {daily ? "false alarms a day" : "false alarms", "fp", amount}});
   rows.figure("per catch", [&](RowKey at) { return amount(alarms_per_catch(tables.points, at)); });
   add_fields(rows, tables.points, {{"F-beta", "fbeta", decimal}, {daily ? "cost a day" : "cost", "cost", amount}});
@@ -96,7 +96,13 @@ void add_finding(Document& document, const EvalTables& tables, std::int64_t rare
 
 void add_scenarios(Document& document, const EvalTables& tables) {
   const std::vector<std::int64_t> scenarios = scenarios_rarest_last(tables);
-  if (scenarios.empty()) return;
+  if (scenarios.empty()) {
+    if (!tables.summary.number({}, "roc_auc")) return;
+    document.emplace_back(
+        Paragraph{"Where positives are rarer, precision is lower: --prevalence and --volume show by how much.",
+                  Paragraph::Tone::aside});
+    return;
+  }
   const auto leaders = tables.leaders(std::ssize(scenarios) * tables.points.keys() + 1);
   document.emplace_back(Heading{heading(tables, scenarios.back())});
   if (!tables.request.prevalence.empty()) document.emplace_back(areas_listing(tables, leaders, scenarios));

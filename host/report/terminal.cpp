@@ -33,6 +33,7 @@ struct Strip {
   std::vector<std::string> title;  ///< on one or two lines
   std::vector<std::string> cells;
   int width = 0;
+  int indent = 0;  ///< sets the rows off from the captions of their groups
   bool wraps = false;
 
   [[nodiscard]] int least_width() const { return kind == Kind::name ? std::min(width, kNarrowestName) : width; }
@@ -62,7 +63,7 @@ Strip measure(const Listing::Column& column, bool fold_title) {
 template <class Width>
 int total_width(std::span<const Strip> strips, Width width) {
   int total = 0;
-  for (const Strip& strip : strips) total += kGap + std::invoke(width, strip);
+  for (const Strip& strip : strips) total += kGap + strip.indent + std::invoke(width, strip);
   return total;
 }
 
@@ -110,6 +111,7 @@ class Page {
       case Tone::finding: add_wrapped(text, "  ", kBold); break;
       case Tone::aside: add_wrapped(text, "  ", kDim); break;
       case Tone::warning: add_wrapped(text, "  - ", kYellow); break;
+      case Tone::command:
       case Tone::plain: add_wrapped(text, "  ", kPlain); break;
     }
   }
@@ -121,6 +123,7 @@ class Page {
       for (const auto& column : std::span(listing.columns).subspan(grouped ? 1 : 0)) {
         strips.push_back(measure(column, fold_titles));
       }
+      if (grouped) strips.front().indent = kGap;
       return strips;
     };
     std::vector<Strip> strips = measure_all(false);
@@ -168,7 +171,7 @@ class Page {
     });
     for (std::size_t row = 0; row < strips.front().cells.size(); ++row) {
       const bool new_group = !groups.empty() && (row == 0 || groups[row] != groups[row - 1]);
-      if (new_group) add_line(" " + shorten(printable(groups[row]), width_ - 1), kCyan);
+      if (new_group) add_line("  " + shorten(printable(groups[row]), width_ - kGap), kCyan);
       add_row(strips, kPlain, [&](const Strip& strip) {
         const bool repeats = &strip == &strips.front() && strip.kind == Kind::name && row > 0 && !new_group &&
                              strip.cells[row] == strip.cells[row - 1];
@@ -182,7 +185,7 @@ class Page {
     std::vector<std::string> lines;
     int start = 0;
     for (const Strip& strip : strips) {
-      start += kGap;
+      start += kGap + strip.indent;
       const std::vector<std::string> cell = lines_in(strip);
       lines.resize(std::max(lines.size(), cell.size()));
       for (std::size_t line = 0; line < cell.size(); ++line) {

@@ -46,7 +46,9 @@ def test_a_small_report(scoresweep, four_rows):
 )
 @pytest.mark.parametrize("more", [[], ["--all", "--per-slice-thresholds"]])
 def test_everything_asked_for_fits_100_columns(scoresweep, models, more):
-    text = evaluate(scoresweep, models, "--by", "country", *EVERYTHING.split(), *more, slices=("대한민국" * 20, "y" * 300))
+    text = evaluate(
+        scoresweep, models, "--by", "country", *EVERYTHING.split(), *more, slices=("대한민국" * 20, "y" * 300)
+    )
     assert max(map(width, text.splitlines())) <= 100
     for shown in ("hull", "group", "Grid", "McClish", "trapezoid", "cost", "F-beta", "a day", "Slices"):
         assert shown in text
