@@ -6,17 +6,47 @@
 
 #include <scoresweep/error.hpp>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/bins.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace scoresweep::detail::cpu::HWY_NAMESPACE {
+
+/// `spreads` is null where each segment is one bin.
+void find_piles(const std::uint32_t* HWY_RESTRICT spreads, std::uint32_t cells,
+                const std::uint32_t* HWY_RESTRICT segments, const std::uint8_t* HWY_RESTRICT flags, std::int64_t count,
+                std::uint32_t* HWY_RESTRICT piles) {
+  const auto pile = [&](std::int64_t i, std::uint32_t spread) HWY_ATTR {
+    return 2 * ((spread & 0xffff) + Bins::range_of(piles[i], cells, spread >> 16)) + flags[i];
+  };
+  if (segments == nullptr) {
+    for (std::int64_t i = 0; i < count; ++i) piles[i] = pile(i, spreads[0]);
+  } else if (spreads == nullptr) {
+    for (std::int64_t i = 0; i < count; ++i) piles[i] = 2 * segments[i] + flags[i];
+  } else {
+    for (std::int64_t i = 0; i < count; ++i) piles[i] = pile(i, spreads[static_cast<std::int32_t>(segments[i])]);
+  }
+}
+
+}  // namespace scoresweep::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace scoresweep::detail::cpu {
 namespace {
 
 /// More bins make dealing slower, and larger ones make sweeping slower; the square root balances the two.
 std::int64_t rows_per_bin(std::int64_t rows) {
-  constexpr std::int64_t kLeastRows = 100'000;
+  constexpr std::int64_t kLeastRows = 50'000;
   constexpr std::int64_t kMostBins = 2048;
-  const char* e = getenv("BINK");
-  static double k = e ? atof(e) : 32;
-  return std::max({kLeastRows * (int)k / 32, static_cast<std::int64_t>(k * std::sqrt(rows)), rows / kMostBins});
+  constexpr double kRowsPerRoot = 20;
+  return std::max({kLeastRows, static_cast<std::int64_t>(kRowsPerRoot * std::sqrt(rows)), rows / kMostBins});
 }
+
+/// A segment with fewer rows is swept faster whole.
+constexpr std::int64_t kLeastRowsToSpread = 1 << 18;
 
 /// Up to this many segments each get a bin, which saves sorting them out afterwards.
 constexpr std::int64_t kMostSeparateSegments = 2048;
@@ -25,7 +55,7 @@ constexpr std::int64_t kMostSeparateSegments = 2048;
 
 Bins::Bins(const Batch& batch, const Census& census) {
   const std::int64_t segments = batch.segment_count();
-  if (segments > std::numeric_limits<std::uint32_t>::max()) throw InputError("there are more than 2^32 - 1 groups");
+  if (segments > std::numeric_limits<std::int32_t>::max()) throw InputError("there are more than 2^31 - 1 groups");
   const std::int64_t target = rows_per_bin(batch.rows);
   spreads_.reserve(segments);
   std::int64_t room = 0;  // in the last bin
@@ -38,12 +68,22 @@ Bins::Bins(const Batch& batch, const Census& census) {
       spreads_.push_back(spreads_.back());
       continue;
     }
-    const auto ranges = static_cast<std::uint16_t>(std::max<std::int64_t>(rows / target, 1));
-    spreads_.push_back({static_cast<std::uint16_t>(bins_.size()), ranges});
+    const auto ranges =
+        static_cast<std::uint16_t>(rows < kLeastRowsToSpread ? 1 : std::max<std::int64_t>(rows / target, 1));
+    spreads_.push_back(bins_.size() | std::uint32_t{ranges} << 16);
     for (std::uint16_t range = 0; range < ranges; ++range) bins_.push_back({segment, 1, range, ranges});
     most_ranges_ = std::max<int>(most_ranges_, ranges);
     room = target - rows;
   }
 }
 
+HWY_EXPORT(find_piles);
+
+void Bins::find_piles(std::uint32_t cells, const std::uint32_t* segments, const std::uint8_t* flags, std::int64_t count,
+                      std::uint32_t* piles) const {
+  const bool bin_each = segments != nullptr && most_ranges_ == 1 && !any_shared_;
+  HWY_DYNAMIC_DISPATCH(find_piles)(bin_each ? nullptr : spreads_.data(), cells, segments, flags, count, piles);
+}
+
 }  // namespace scoresweep::detail::cpu
+#endif

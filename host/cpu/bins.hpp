@@ -18,26 +18,28 @@ class Bins {
     std::uint16_t ranges = 1;  ///< of its segment
   };
 
-  struct Spread {
-    std::uint16_t first_bin;
-    std::uint16_t ranges;
-
-    /// `place` runs from 0 to 2^16 - 1, in the order of the scores.
-    [[nodiscard]] std::uint32_t range_at(std::uint32_t place) const { return place * ranges >> 16; }
-  };
-
   Bins() = default;
   Bins(const Batch& batch, const Census& census);
 
   [[nodiscard]] std::int64_t size() const { return std::ssize(bins_); }
   [[nodiscard]] const Bin& operator[](std::int64_t bin) const { return bins_[bin]; }
-  [[nodiscard]] const Spread* spreads() const { return spreads_.data(); }  ///< by segment
+
   [[nodiscard]] int most_ranges() const { return most_ranges_; }
   [[nodiscard]] bool any_shared() const { return any_shared_; }
 
+  /// Turns each row's cell, of the `cells` that cover the scores in order, into its pile: twice its bin, plus 1 for a
+  /// positive. `segments` is null where there are none.
+  void find_piles(std::uint32_t cells, const std::uint32_t* segments, const std::uint8_t* flags, std::int64_t count,
+                  std::uint32_t* piles) const;
+
+  /// Which of a segment's `ranges` holds a cell.
+  static std::uint32_t range_of(std::uint32_t cell, std::uint32_t cells, std::uint32_t ranges) {
+    return (cell * (~0U / cells) >> 16) * ranges >> 16;
+  }
+
  private:
   std::vector<Bin> bins_;
-  std::vector<Spread> spreads_;
+  std::vector<std::uint32_t> spreads_;  // by segment: its first bin, and from bit 16 its number of ranges
   int most_ranges_ = 1;
   bool any_shared_ = false;
 };

@@ -13,20 +13,35 @@ namespace {
 
 constexpr std::int64_t kRowsPerTask = 1 << 16;
 
-/// Stores to a pile, and asks for its next cache line: there are more piles than the hardware can follow.
+/// Stores values that came from `rows` of `source`, and asks for the memory that comes next: in each pile, since there
+/// are more than the hardware can follow, and in the source, so that reading it overlaps this work.
 template <class T>
-void put(T* slot, T value) {
-  *slot = value;
-  __builtin_prefetch(slot + 64 / sizeof(T), 1);
+void scatter(const T* values, const std::int64_t* slots, std::int64_t count, T* out, const Column& source,
+             RowRange rows) {
+  constexpr std::int64_t kPerLine = kCacheLine / sizeof(T);
+  const auto store = [&](std::int64_t i) {
+    T* const slot = out + slots[i];
+    *slot = values[i];
+    __builtin_prefetch(slot + kPerLine, 1);
+  };
+  const std::int64_t row_bytes = source.stride * size_of(source.type);
+  const std::int64_t ahead = std::min(rows.first + count, source.size - count);
+  const char* const upcoming = static_cast<const char*>(source.data) + ahead * row_bytes;
+  std::int64_t i = 0;
+  for (; i + kPerLine <= count; i += kPerLine) {
+    __builtin_prefetch(upcoming + i * row_bytes);
+    for (std::int64_t k = 0; k < kPerLine; ++k) store(i + k);
+  }
+  for (; i < count; ++i) store(i);
 }
 
 }  // namespace
 
 template <class Key>
 void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers) {
-  has_ranges_ = bins.most_ranges() > 1;
+  map_ = {};
   if (bins.size() == 1 && !batch.weights && !batch.segments) return split(batch, job);
-  if (has_ranges_) sample_scores(job, bins.most_ranges());
+  if (bins.most_ranges() > 1) sample_scores(job, bins.most_ranges());
 
   // Each worker leaves a page of every pile partly empty, so many piles get small pages.
   const std::int64_t tasks = batch.rows / kRowsPerTask + 1;
@@ -85,22 +100,6 @@ void Dealer<Key>::sample_scores(const Job& job, int ranges) {
 }
 
 template <class Key>
-void Dealer<Key>::find_places(const Key* keys, std::int64_t count, std::uint32_t* places) const {
-  if (!has_ranges_) return static_cast<void>(std::fill_n(places, count, 0));
-  map_.apply(keys, count, places);
-  const std::uint32_t stretch = ~0U / map_.cells;
-  for (std::int64_t i = 0; i < count; ++i) places[i] = places[i] * stretch >> 16;
-}
-
-template <class Key>
-std::vector<std::uint32_t> Dealer<Key>::places_of(std::span<const WideKey> keys) const {
-  const std::vector<Key> narrow(keys.begin(), keys.end());
-  std::vector<std::uint32_t> places(keys.size());
-  find_places(narrow.data(), std::ssize(narrow), places.data());
-  return places;
-}
-
-template <class Key>
 std::int64_t Dealer<Key>::take_page(std::uint32_t pile) {
   const std::int64_t page = pages_taken_.fetch_add(1, std::memory_order_relaxed);
   pages_[page] = {pile, static_cast<std::uint32_t>(page_rows_)};
@@ -117,44 +116,30 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
   std::array<std::uint32_t, kBlockRows> segments;
   std::array<double, kBlockRows> weights;
   std::array<std::int64_t, kBlockRows> slots;
-  const Bins::Spread* const spreads = bins.spreads();
   part.for_each_block([&](RowRange rows) {
     const std::int64_t count = rows.count;
     read_keys(job, rows, keys.data());
     read_flags(batch.truths[job.truth], rows, flags.data());
     if (batch.weights) read_weights(*batch.weights, rows, weights.data());
-    find_places(keys.data(), count, piles.data());
-    const auto find_piles = [&](auto spread_of) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        piles[i] = 2 * (spread_of(i).first_bin + spread_of(i).range_at(piles[i])) + flags[i];
-      }
-    };
-    if (batch.segments) {
-      read_segments(*batch.segments, rows, segments.data());
-      find_piles([&](std::int64_t i) { return spreads[segments[i]]; });
-    } else {
-      find_piles([only = *spreads](std::int64_t) { return only; });
-    }
+    if (batch.segments) read_segments(*batch.segments, rows, segments.data());
+    map_.apply(keys.data(), count, piles.data());
+    bins.find_piles(map_.cells, batch.segments ? segments.data() : nullptr, flags.data(), count, piles.data());
 
-    const auto place_keys = [&, end = ends.data(), out = key_memory_.data<Key>(), edge = page_rows_ - 1](auto placed) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        const std::uint32_t pile = piles[i];
-        std::int64_t slot = end[pile];
-        if ((slot & edge) == 0) [[unlikely]] {
-          slot = take_page(pile);
-        }
-        end[pile] = slot + 1;
-        put(out + slot, keys[i]);
-        placed(i, slot);
+    const std::int64_t edge = page_rows_ - 1;
+    std::int64_t* const end = ends.data();
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::int64_t slot = end[piles[i]];
+      if ((slot & edge) == 0) [[unlikely]] {
+        slot = take_page(piles[i]);
       }
-    };
-    if (weights_ == nullptr && segments_ == nullptr) return place_keys([](std::int64_t, std::int64_t) {});
-    place_keys([&](std::int64_t i, std::int64_t slot) { slots[i] = slot; });
-    const auto carry = [&](const auto& values, auto* out) {
-      for (std::int64_t i = 0; out != nullptr && i < count; ++i) put(out + slots[i], values[i]);
-    };
-    carry(weights, weights_);
-    carry(segments, segments_);
+      end[piles[i]] = slot + 1;
+      slots[i] = slot;
+    }
+    scatter(keys.data(), slots.data(), count, key_memory_.data<Key>(), job.scores, rows);
+    if (batch.weights) scatter(weights.data(), slots.data(), count, weights_, *batch.weights, rows);
+    if (batch.segments && segments_)
+      scatter(segments.data(), slots.data(), count, segments_, batch.segments->ids, rows);
   });
 }
 

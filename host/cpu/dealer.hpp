@@ -22,8 +22,8 @@ class Dealer {
   /// Lasts until the next deal.
   [[nodiscard]] Piece<Key> piece(std::int64_t bin) const { return {pile(2 * bin + 1), pile(2 * bin)}; }
 
-  /// Where ascending keys lie among the job's scores, for `Spread::range_at`.
-  [[nodiscard]] std::vector<std::uint32_t> places_of(std::span<const WideKey> keys) const;
+  /// The cells of the job's scores, as `Bins::range_of` takes them.
+  [[nodiscard]] const KeyMap<Key>& map() const { return map_; }
 
  private:
   struct Page {
@@ -33,7 +33,6 @@ class Dealer {
 
   void split(const Batch& batch, const Job& job);
   void sample_scores(const Job& job, int ranges);
-  void find_places(const Key* keys, std::int64_t count, std::uint32_t* places) const;
   void deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, std::vector<std::int64_t>& ends);
   void gather_pages(std::int64_t piles);
   std::int64_t take_page(std::uint32_t pile);
@@ -43,7 +42,6 @@ class Dealer {
   }
 
   KeyMap<Key> map_;
-  bool has_ranges_ = false;
   std::int64_t page_rows_ = 0;
   std::atomic<std::int64_t> pages_taken_ = 0;
   std::vector<Page> pages_;

@@ -25,9 +25,8 @@ std::vector<Masses> JobSweeper<Key>::starts_of_bins(const Errand& errand, Worker
     if (!errand.batch.weights) return rows_in(stretches);
     Mass sum = 0;
     for (const Stretch<Key>& stretch : stretches) {
-      if (&stretch != &stretches.back())
-        Stretch<double>{.keys = (&stretch)[1].weights, .size = (&stretch)[1].size}.prefetch();
-      sum += sum_mass(stretch.weights, stretch.size, unit_exponent);
+      const Stretch<Key>& next = &stretch == &stretches.back() ? stretch : (&stretch)[1];
+      sum += sum_mass(stretch.weights, stretch.size, unit_exponent, next.weights);
     }
     return sum;
   };
@@ -53,14 +52,17 @@ void JobSweeper<Key>::sweep(const Errand& errand, std::int64_t job, bool complet
   dealer_.deal(errand.batch, errand.batch.jobs[job], bins, workers);
   const std::vector<Masses> starts = starts_of_bins(errand, workers);
   const auto probes = questions.probes.empty() ? std::span<const WideKey>() : questions.probes[job];
-  const std::vector<std::uint32_t> probe_places = dealer_.places_of(probes);
+  std::vector<std::uint32_t> probe_cells(probes.size());
+  dealer_.map().apply(std::vector<Key>(probes.begin(), probes.end()).data(), std::ssize(probes), probe_cells.data());
   const auto units = errand.batch.weights ? std::optional(errand.census.units) : std::nullopt;
   Answers of_ranges(bins.most_ranges() > 1 ? bins.size() : 0, questions);
 
   const auto sweep_piece = [&](std::int64_t bin, std::int64_t segment, Piece<Key> piece, Ranker<Key>& ranker) {
     if (!complete && probes.empty() && rows_in(piece.positives) == 0) return;  // it would have no step
-    const auto first_probe_in = [&, spread = bins.spreads()[segment]](std::uint32_t range) {
-      return first_where(std::ssize(probes), [&](std::int64_t i) { return spread.range_at(probe_places[i]) >= range; });
+    const auto first_probe_in = [&](std::uint32_t range) {
+      return first_where(std::ssize(probes), [&](std::int64_t i) {
+        return Bins::range_of(probe_cells[i], dealer_.map().cells, bins[bin].ranges) >= range;
+      });
     };
     const std::int64_t first = first_probe_in(bins[bin].range);
     const std::int64_t last = first_probe_in(bins[bin].range + 1);

@@ -63,7 +63,7 @@ bool is_even(std::span<const Key> sorted) {
 }  // namespace
 
 template <class Key>
-void KeyMap<Key>::fit(std::span<const Key> sorted, std::int64_t most_zones) {
+void KeyMap<Key>::fit(std::span<const Key> sorted, std::int64_t most_zones, std::size_t cells_per_key) {
   low = sorted.front();
   high = sorted.back();
   narrowing = std::max(bits_in(high - low) - 31, 0);
@@ -71,18 +71,18 @@ void KeyMap<Key>::fit(std::span<const Key> sorted, std::int64_t most_zones) {
   const auto shift_for = [&](std::size_t parts) { return std::max(bits_in(last_position) - bits_in(parts), 0); };
   zones.clear();
   if (most_zones <= 1 || is_even(sorted)) {
-    shift = shift_for(std::min(sorted.size(), kMostCells));
+    shift = shift_for(std::min(sorted.size() * cells_per_key, kMostCells));
     cells = (last_position >> shift) + 1;
     return;
   }
   shift = shift_for(most_zones / 2);
   zones.resize((last_position >> shift) + 1);
-  const std::size_t every = sorted.size() / kMostCells + 1;
+  const std::size_t every = sorted.size() * cells_per_key / kMostCells + 1;
   for (std::size_t i = 0; i < sorted.size(); i += every) ++zones[(sorted[i] - low) >> narrowing >> shift];
   cells = 0;
   for (std::uint32_t& zone : zones) {
     const std::uint32_t keys = zone;
-    const int bits = std::min(bits_in(keys), shift);
+    const int bits = std::min(bits_in(keys * cells_per_key), shift);
     zone = cells << kShiftBits | (shift - bits);
     cells += keys == 0 ? 0 : 1U << bits;
   }

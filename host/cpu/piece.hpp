@@ -16,13 +16,6 @@ struct Stretch {
   const double* weights = nullptr;          ///< null without weights
   const std::uint32_t* segments = nullptr;  ///< null unless segments are mixed
   std::int64_t size = 0;
-
-  /// Stretches lie apart in memory, where the hardware cannot foresee the next.
-  void prefetch() const {
-    constexpr std::int64_t kLine = 64;
-    for (std::int64_t i = 0; i < size; i += kLine / sizeof(Key)) __builtin_prefetch(keys + i, 0, 2);
-    for (std::int64_t i = 0; weights && i < size; i += kLine / sizeof(double)) __builtin_prefetch(weights + i, 0, 2);
-  }
 };
 
 template <class Key>

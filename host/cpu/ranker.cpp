@@ -1,5 +1,6 @@
 #include "cpu/ranker.hpp"
 
+#include <hwy/cache_control.h>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
@@ -18,44 +19,35 @@ HWY_BEFORE_NAMESPACE();
 namespace scoresweep::detail::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// A key's cell gives the first pivot that it may follow, and one vector comparison nearly always does the rest.
-template <class Key, class Sum>
-HWY_INLINE void count_into(const Key* HWY_RESTRICT pivots, const std::uint32_t* HWY_RESTRICT first_pivot,
-                           Stretch<Key> rows, const std::uint32_t* HWY_RESTRICT cells, int unit_exponent,
-                           Sum* HWY_RESTRICT slots) {
-  const hn::CappedTag<Key, 8> d;
-  constexpr bool kWeighted = std::is_same_v<Sum, Mass>;
-  std::array<std::int64_t, kWeighted ? kBlockRows : 1> high;
-  std::array<std::int64_t, kWeighted ? kBlockRows : 1> low;
-  for (std::int64_t i = 0; kWeighted && i < rows.size; ++i) {
-    const Limbs limbs = limbs_of(rows.weights[i], unit_exponent);
-    high[i] = limbs.high;
-    low[i] = limbs.low;
-  }
-  for (std::int64_t i = 0; i < rows.size; ++i) {
-    const Key key = rows.keys[i];
-    std::size_t rank = first_pivot[cells[i]];
-    const std::size_t passed = hn::CountTrue(d, hn::Lt(hn::LoadU(d, pivots + rank), hn::Set(d, key)));
-    rank += passed;
-    if (HWY_UNLIKELY(passed == hn::Lanes(d))) {
-      rank = std::lower_bound(pivots + rank, pivots + first_pivot[cells[i] + 1], key) - pivots;
-    }
-    Sum& slot = slots[2 * rank + (pivots[rank] == key ? 1 : 0)];
-    if constexpr (kWeighted) {
-      slot += Limbs{high[i], low[i]}.mass();
-    } else {
-      ++slot;
-    }
-  }
-}
+constexpr int kWindow = 8;
 
-/// `slots` are masses where the rows have weights, and else 64-bit counts.
+/// Turns each key's cell into its slot. The cell gives the first bound that the key may reach, and one look at a
+/// window of bounds nearly always does the rest. Meanwhile the keys at `upcoming` are fetched.
 template <class Key>
-void count_keys(const Key* pivots, const std::uint32_t* first_pivot, Stretch<Key> rows, const std::uint32_t* cells,
-                int unit_exponent, void* slots) {
-  if (rows.weights != nullptr)
-    return count_into(pivots, first_pivot, rows, cells, unit_exponent, static_cast<Mass*>(slots));
-  count_into(pivots, first_pivot, rows, cells, unit_exponent, static_cast<std::int64_t*>(slots));
+void find_slots(const Key* HWY_RESTRICT bounds, const std::uint32_t* HWY_RESTRICT first_bound,
+                const Key* HWY_RESTRICT keys, std::int64_t count, const Key* upcoming,
+                std::uint32_t* HWY_RESTRICT cells) {
+  const hn::CappedTag<Key, kWindow> d;
+  const auto find_slot = [&](std::int64_t i) HWY_ATTR {
+    const std::uint32_t first = first_bound[cells[i]];
+    std::size_t reached = 0;
+    for (std::size_t lane = 0; lane < kWindow; lane += hn::Lanes(d)) {
+      reached += hn::CountTrue(d, hn::Le(hn::LoadU(d, bounds + first + lane), hn::Set(d, keys[i])));
+    }
+    if (HWY_LIKELY(reached < kWindow)) {
+      cells[i] = first + reached;
+    } else {
+      cells[i] = std::upper_bound(bounds + first + kWindow, bounds + first_bound[cells[i] + 1], keys[i]) - bounds;
+    }
+  };
+  constexpr std::int64_t kPerLine = kCacheLine / sizeof(Key);
+  std::int64_t i = 0;
+  for (; i + kPerLine <= count; i += kPerLine) {
+    hwy::Prefetch(upcoming + i);
+    HWY_UNROLL(16)
+    for (std::int64_t k = 0; k < kPerLine; ++k) find_slot(i + k);
+  }
+  for (; i < count; ++i) find_slot(i);
 }
 
 }  // namespace scoresweep::detail::cpu::HWY_NAMESPACE
@@ -84,7 +76,7 @@ Sweep Ranker<Key>::sweep(Piece<Key> piece, std::span<const WideKey> probes, bool
 template <class Key>
 void Ranker<Key>::choose_pivots(Piece<Key> piece, std::span<const WideKey> probes, bool complete) {
   const std::int64_t most = rows_in(piece.positives) + (complete ? rows_in(piece.negatives) : std::ssize(probes));
-  Key* const pivots = pivots_.reserve<Key>(most + kPadding);
+  Key* const pivots = pivots_.reserve<Key>(most);
   Key* end = pivots;
   const auto append = [&](std::span<const Stretch<Key>> stretches) {
     for (const Stretch<Key>& stretch : stretches) end = std::copy_n(stretch.keys, stretch.size, end);
@@ -97,50 +89,63 @@ void Ranker<Key>::choose_pivots(Piece<Key> piece, std::span<const WideKey> probe
   }
   if (most > 1) hwy::VQSort(pivots, most, hwy::SortAscending());
 
-  // Without a branch, which ties would defeat.
+  // Drops repeats without a branch, which ties would defeat.
   std::int64_t distinct = 0;
   for (Key previous = std::numeric_limits<Key>::max(); const Key key : std::span(pivots, end)) {
     pivots[distinct] = key;
     distinct += key != previous ? 1 : 0;
     previous = key;
   }
+  if (distinct > std::numeric_limits<std::int32_t>::max()) throw std::bad_alloc();  // slots have 32-bit numbers
   size_ = distinct;
-  std::fill_n(pivots + size_, kPadding / 8 + 1, std::numeric_limits<Key>::max());
 }
 
 template <class Key>
 void Ranker<Key>::index_pivots(std::int64_t rows) {
   constexpr std::int64_t kMostZones = 2048;
   const std::span pivots(pivots_.data<const Key>(), size_);
-  map_.fit(pivots, std::min(rows / 8, kMostZones));
-  auto* const first_pivot = first_pivot_.reserve<std::uint32_t>(map_.cells + 1);
-  std::fill_n(first_pivot, map_.cells + 1, 0);
+  Key* const bounds = bounds_.reserve<Key>(2 * size_ + HWY_NAMESPACE::kWindow);
+  for (std::size_t i = 0; i < pivots.size(); ++i) {
+    bounds[2 * i] = pivots[i];
+    bounds[2 * i + 1] = pivots[i] + 1;
+  }
+  std::fill_n(bounds + 2 * size_, HWY_NAMESPACE::kWindow, std::numeric_limits<Key>::max());
+
+  // Finer cells take longer to set up, which pays where there are many rows to each pivot.
+  map_.fit(pivots, std::min(rows / 8, kMostZones), rows > 8 * size_ ? 2 : 1);
+  auto* const first_bound = first_bound_.reserve<std::uint32_t>(map_.cells + 1);
+  std::fill_n(first_bound, map_.cells + 1, 0);
   std::array<std::uint32_t, kBlockRows> cells;
-  RowRange{0, size_}.for_each_block([&](RowRange block) {
+  RowRange{0, size_}.for_each_block([&](const RowRange block) {
     map_.apply(&pivots[block.first], block.count, cells.data());
-    for (std::int64_t i = 0; i < block.count; ++i) first_pivot[cells[i] + 1] = block.first + i + 1;
+    for (std::int64_t i = 0; i < block.count; ++i) first_bound[cells[i] + 1] = 2 * (block.first + i + 1);
   });
-  std::inclusive_scan(first_pivot, first_pivot + map_.cells + 1, first_pivot, std::ranges::max);
+  std::inclusive_scan(first_bound, first_bound + map_.cells + 1, first_bound, std::ranges::max);
 }
 
 template <class Key>
 template <class Sum>
 Sum* Ranker<Key>::count(std::span<const Stretch<Key>> stretches, int unit_exponent, Buffer& memory) {
-  HWY_EXPORT_T(table, count_keys<Key>);
-  Sum* const slots = memory.reserve<Sum>(2 * size_ + 1);
-  std::fill_n(slots, 2 * size_ + 1, 0);
-  std::array<std::uint32_t, kBlockRows> cells;
+  HWY_EXPORT_T(table, find_slots<Key>);
+  Sum* const sums = memory.reserve<Sum>(2 * size_ + 1);
+  std::fill_n(sums, 2 * size_ + 1, 0);
+  std::array<std::uint32_t, kBlockRows> slots;
   for (const Stretch<Key>& stretch : stretches) {
-    if (&stretch != &stretches.back()) (&stretch)[1].prefetch();
-    RowRange{0, stretch.size}.for_each_block([&](RowRange block) {
-      const Stretch<Key> rows{stretch.keys + block.first, stretch.weights ? stretch.weights + block.first : nullptr,
-                              nullptr, block.count};
-      map_.apply(rows.keys, rows.size, cells.data());
-      HWY_DYNAMIC_DISPATCH_T(table)(pivots_.data<Key>(), first_pivot_.data<std::uint32_t>(), rows, cells.data(),
-                                    unit_exponent, slots);
+    const Stretch<Key>& next = &stretch == &stretches.back() ? stretch : (&stretch)[1];
+    RowRange{0, stretch.size}.for_each_block([&](const RowRange block) {
+      const Key* keys = stretch.keys + block.first;
+      map_.apply(keys, block.count, slots.data());
+      HWY_DYNAMIC_DISPATCH_T(table)(bounds_.data<Key>(), first_bound_.data<std::uint32_t>(), keys, block.count,
+                                    next.keys, slots.data());
+      if constexpr (std::is_same_v<Sum, Mass>) {
+        add_masses(stretch.weights + block.first, slots.data(), block.count, unit_exponent, next.weights, sums);
+      } else {
+#pragma GCC unroll 8
+        for (std::int64_t i = 0; i < block.count; ++i) ++sums[slots[i]];
+      }
     });
   }
-  return slots;
+  return sums;
 }
 
 template <class Key>

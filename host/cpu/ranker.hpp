@@ -21,7 +21,6 @@ class Ranker {
  private:
   void choose_pivots(Piece<Key> piece, std::span<const WideKey> probes, bool complete);
   void index_pivots(std::int64_t rows);
-  /// Slot 2i is for the rows just above pivot i, and slot 2i + 1 for those tied with it.
   template <class Sum>
   Sum* count(std::span<const Stretch<Key>> stretches, int unit_exponent, Buffer& memory);
   template <class Sum>
@@ -29,8 +28,11 @@ class Ranker {
 
   Buffer pivots_;
   std::int64_t size_ = 0;
+  // Each pivot, and the key after it. A row's slot is the number of bounds that its key reaches: 2i just above pivot
+  // i, and 2i + 1 tied with it.
+  Buffer bounds_;
   KeyMap<Key> map_;
-  Buffer first_pivot_;  // by cell
+  Buffer first_bound_;  // by cell
   Buffer positive_slots_;
   Buffer negative_slots_;
   Steps steps_;

@@ -1,6 +1,9 @@
 // Highway compiles this file once for each instruction set. Most loops are plain, and the compiler vectorises them.
 #include "cpu/rows.hpp"
 
+#include <hwy/cache_control.h>
+
+#include <array>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -12,17 +15,15 @@ HWY_BEFORE_NAMESPACE();
 namespace scoresweep::detail::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Asks for the next block while this one is worked on, since the hardware's prefetcher stops between blocks.
+/// Asks for the next block of a narrow column, which the hardware's prefetcher leaves between one block and the next.
 HWY_INLINE void prefetch_after(const Column& column, RowRange rows) {
-  if (column.stride != 1) return;
-  const std::int64_t count = std::min(rows.count, column.size - rows.first - rows.count);
-  const auto* next = static_cast<const char*>(column.rows(rows.first + rows.count, count).data);
-  for (std::int64_t byte = 0; byte < count * size_of(column.type); byte += 64) __builtin_prefetch(next + byte, 0, 2);
+  if (column.stride != 1 || size_of(column.type) != 1) return;
+  const Column next = column.rows(rows.first + rows.count, std::min(rows.count, column.size - rows.first - rows.count));
+  for (std::int64_t i = 0; i < next.size; i += kCacheLine) hwy::Prefetch(static_cast<const char*>(next.data) + i);
 }
 
 template <class Key>
 bool read_keys(const Job& job, RowRange rows, Key* HWY_RESTRICT keys) {
-  prefetch_after(job.scores, rows);
   return with_reader(job.scores.rows(rows.first, rows.count), [&](auto read) HWY_ATTR {
     Key nan = 0;
     if constexpr (std::is_same_v<decltype(read(0)), ScoreOf<Key>>) {
@@ -38,6 +39,7 @@ bool read_keys(const Job& job, RowRange rows, Key* HWY_RESTRICT keys) {
 
 /// Negative if a label is invalid.
 std::int64_t read_flags(const Truth& truth, RowRange rows, std::uint8_t* flags) {
+  prefetch_after(truth.labels, rows);
   return with_reader(truth.labels.rows(rows.first, rows.count), [&](auto read) HWY_ATTR -> std::int64_t {
     using Label = decltype(read(0));
     const auto positive = static_cast<Label>(truth.positive_class.value_or(1));
@@ -57,7 +59,6 @@ std::int64_t read_flags(const Truth& truth, RowRange rows, std::uint8_t* flags) 
 }
 
 bool read_weights(const Column& column, RowRange rows, double* HWY_RESTRICT weights) {
-  prefetch_after(column, rows);
   return with_reader(column.rows(rows.first, rows.count), [&](auto read) HWY_ATTR {
     std::int64_t invalid = 0;
     for (std::int64_t i = 0, count = rows.count; i < count; ++i) {
@@ -69,7 +70,6 @@ bool read_weights(const Column& column, RowRange rows, double* HWY_RESTRICT weig
 }
 
 bool read_segments(const Segments& segments, RowRange rows, std::uint32_t* HWY_RESTRICT ids) {
-  prefetch_after(segments.ids, rows);
   return with_reader(segments.ids.rows(rows.first, rows.count), [&](auto read) HWY_ATTR {
     using Id = std::common_type_t<decltype(read(0)), std::int32_t>;
     Id least = 0;
@@ -135,13 +135,29 @@ Masses sum_masses(const double* weights, const std::uint8_t* flags, std::int64_t
   return {positive.mass(), all.mass() - positive.mass()};
 }
 
-Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent) {
+Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent, const double* upcoming) {
+  for (std::int64_t i = 0; i < count; i += kCacheLine / sizeof(double)) hwy::Prefetch(upcoming + i);
   Limbs sum;
   for (std::int64_t i = 0; i < count; ++i) {
     const Limbs limbs = limbs_of(weights[i], unit_exponent);
     sum = {sum.high + limbs.high, sum.low + limbs.low};
   }
   return sum.mass();
+}
+
+void add_masses(const double* weights, const std::uint32_t* slots, std::int64_t count, int unit_exponent,
+                const double* upcoming, Mass* sums) {
+  std::array<std::uint64_t, kBlockRows> high;
+  std::array<std::uint64_t, kBlockRows> low;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Limbs limbs = limbs_of(weights[i], unit_exponent);
+    high[i] = limbs.high >> (64 - Limbs::kLowBits);
+    low[i] = static_cast<std::uint64_t>(limbs.high) << Limbs::kLowBits | limbs.low;
+  }
+  for (std::int64_t i = 0; i < count; ++i) {
+    hwy::Prefetch(upcoming + i);
+    sums[slots[i]] += Mass{high[i]} << 64 | low[i];
+  }
 }
 
 std::int64_t target() { return HWY_TARGET; }
@@ -166,6 +182,7 @@ HWY_EXPORT(read_segments);
 HWY_EXPORT(summarise_weights);
 HWY_EXPORT(sum_masses);
 HWY_EXPORT(sum_mass);
+HWY_EXPORT(add_masses);
 HWY_EXPORT(target);
 
 template <class Key>
@@ -209,8 +226,13 @@ Masses sum_masses(const double* weights, const std::uint8_t* flags, std::int64_t
   return HWY_DYNAMIC_DISPATCH(sum_masses)(weights, flags, count, units);
 }
 
-Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent) {
-  return HWY_DYNAMIC_DISPATCH(sum_mass)(weights, count, unit_exponent);
+Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent, const double* upcoming) {
+  return HWY_DYNAMIC_DISPATCH(sum_mass)(weights, count, unit_exponent, upcoming);
+}
+
+void add_masses(const double* weights, const std::uint32_t* slots, std::int64_t count, int unit_exponent,
+                const double* upcoming, Mass* sums) {
+  HWY_DYNAMIC_DISPATCH(add_masses)(weights, slots, count, unit_exponent, upcoming, sums);
 }
 
 }  // namespace cpu

@@ -11,6 +11,8 @@ namespace scoresweep::detail::cpu {
 /// The rows of a block stay in the first-level cache between the steps that work on them.
 constexpr int kBlockRows = 1024;
 
+constexpr int kCacheLine = 64;
+
 /// A vector store may write this many elements past the end of what it is asked to.
 constexpr int kPadding = 64;
 
@@ -54,6 +56,10 @@ struct WeightSummary {
 // These take up to 2^24 rows.
 WeightSummary summarise_weights(const double* weights, const std::uint8_t* flags, std::int64_t count);
 Masses sum_masses(const double* weights, const std::uint8_t* flags, std::int64_t count, Units units);
-Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent);
+
+// These take up to a block of rows, and meanwhile fetch as many weights from `upcoming`.
+Mass sum_mass(const double* weights, std::int64_t count, int unit_exponent, const double* upcoming);
+void add_masses(const double* weights, const std::uint32_t* slots, std::int64_t count, int unit_exponent,
+                const double* upcoming, Mass* sums);
 
 }  // namespace scoresweep::detail::cpu
