@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include <scoresweep/error.hpp>
@@ -17,26 +18,26 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// One member of the outermost object, or null. A grid may make a report huge, so no other member is kept, and
-/// nothing after this one is read. Throws Json::exception.
-Json read_member(std::istream& file, std::string_view name) {
-  struct Found {};
-  Json member;
+constexpr std::string_view kSettings = "settings";
+
+/// Passes `use` each row of a table, or the settings. A report may be huge, so nothing is kept, and what follows that
+/// member is not read. Throws Json::exception.
+void read_member(std::istream& file, std::string_view name, const std::function<void(const Json&)>& use) {
+  struct Finished {};
   bool wanted = false;
+  const auto on_event = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    using Event = Json::parse_event_t;
+    if (depth == 1 && event == Event::key) wanted = parsed.get<std::string>() == name;
+    const bool is_record = wanted && event == Event::object_end && depth == (name == kSettings ? 1 : 2);
+    if (is_record) use(parsed);
+    if (wanted && depth == 1 && (event == Event::array_end || event == Event::object_end)) throw Finished();
+    return depth == 0 || (wanted && !is_record);
+  };
   try {
-    std::ignore = Json::parse(file, [&](int depth, Json::parse_event_t event, Json& parsed) {
-      using Event = Json::parse_event_t;
-      if (depth == 1 && event == Event::key) wanted = parsed.get<std::string>() == name;
-      if (depth == 1 && wanted && (event == Event::array_end || event == Event::object_end)) {
-        member = std::move(parsed);
-        throw Found();
-      }
-      return depth == 0 || wanted;
-    });
-  } catch (const Found&) {
-    return member;
+    std::ignore = Json::parse(file, on_event);
+  } catch (const Finished&) {
+    return;
   }
-  return nullptr;
 }
 
 std::optional<double> number_or_null(const Json& value) {
@@ -57,8 +58,8 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
 
   std::vector<ChosenThreshold> thresholds;
   try {
-    for (const Json& point : read_member(file, "points")) {
-      if (!point.at("slice").empty()) continue;
+    read_member(file, "points", [&](const Json& point) {
+      if (!point.at("slice").empty()) return;
       const ChosenThreshold& chosen =
           thresholds.emplace_back(point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
                                   point.at("rule").get<std::string>(), number_or_null(point.at("threshold")));
@@ -69,7 +70,7 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
         }
         thresholds.pop_back();
       }
-    }
+    });
   } catch (const Json::parse_error& error) {
     throw refusal(fmt::format("it is not JSON, or is cut off (at byte {})", with_commas(error.byte)));
   } catch (const Json::exception&) {
@@ -82,7 +83,8 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
 std::vector<std::string> read_table_names(const std::filesystem::path& report) {
   std::ifstream file(report);
   try {
-    auto names = read_member(file, "settings").at("tables").get<std::vector<std::string>>();
+    std::vector<std::string> names;
+    read_member(file, kSettings, [&](const Json& settings) { settings.at("tables").get_to(names); });
     // These name files that will be deleted, so none may lead out of the folder.
     std::erase_if(names, [](const std::string& name) {
       return !std::ranges::all_of(name, [](char c) { return (c >= 'a' && c <= 'z') || c == '_'; });

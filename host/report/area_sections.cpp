@@ -24,6 +24,7 @@ void add_partial_area(Document& document, const EvalTables& tables, const TableI
   document.emplace_back(Heading{std::move(heading)});
   document.emplace_back(rows.take());
   add_omissions(document, {tables.portion(leaders)});
+  add_scope(document, table);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "report/eval_tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -48,6 +49,16 @@ void add_outcomes(TableListing& rows, const TableIndex& table) {
               {"false alarms", "fp", amount},
               {"F-beta", "fbeta", decimal},
               {"cost", "cost", amount}});
+}
+
+void add_scope(Document& document, const TableIndex& table) {
+  std::vector<std::string> others;
+  if (table.scenarios() > 1) others.push_back(counted(table.scenarios() - 1, "scenario"));
+  if (table.slices() > 1) others.push_back(counted(table.slices() - 1, "slice"));
+  if (others.empty()) return;
+  document.emplace_back(Paragraph{
+      fmt::format("This is overall, as observed. --out DIR also saves it for {}.", fmt::join(others, " and ")),
+      Paragraph::Tone::aside});
 }
 
 EvalTables::EvalTables(const Report& report, const Request& request, Length length)

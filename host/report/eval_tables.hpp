@@ -32,6 +32,9 @@ void add_fields(TableListing& rows, const TableIndex& table, const std::vector<F
 /// What happens at a threshold, from `points` or `grid`.
 void add_outcomes(TableListing& rows, const TableIndex& table);
 
+/// For a section that shows only the overall rows as observed: says what else its table has, and how to get it.
+void add_scope(Document& document, const TableIndex& table);
+
 struct EvalTables {
   EvalTables(const Report& report, const Request& request, Length length);
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "report/eval_tables.hpp"
 
 namespace scoresweep::detail {
@@ -24,9 +26,10 @@ void add_points(Document& document, const EvalTables& tables) {
   if (tables.several_models()) rows.add(Kind::name, "model", tables.model_name());
   rows.add(Kind::phrase, "flag scores", tables.flagged_when());
   add_outcomes(rows, tables.points);
-  document.emplace_back(Heading{tables.request.thresholds_from.empty()
-                                    ? "Operating points"
-                                    : "Operating points, with the thresholds of the earlier report"});
+  const bool carried = !tables.request.thresholds_from.empty();
+  document.emplace_back(Heading{carried ? fmt::format("Operating points, {}at the thresholds of the earlier report",
+                                                      tables.request.at ? "some " : "")
+                                        : "Operating points"});
   document.emplace_back(rows.take());
   add_omissions(document, {tables.portion(leaders)});
 }
@@ -34,9 +37,9 @@ void add_points(Document& document, const EvalTables& tables) {
 void add_grid(Document& document, const EvalTables& tables) {
   if (!tables.grid) return;
   const std::int64_t thresholds = tables.grid.keys();
-  const std::int64_t shown =
-      shown_of(thresholds, tables.several_models() ? kGridRowsOfSeveralModels : kGridRows, tables.length);
-  const auto leaders = tables.leaders(shown);
+  const bool crowded = tables.several_models() && thresholds > kGridRows;
+  const std::int64_t shown = shown_of(thresholds, crowded ? kGridRowsOfSeveralModels : kGridRows, tables.length);
+  const auto leaders = tables.leaders(std::min(shown, kGridRowsOfSeveralModels));
   std::vector<RowKey> row_keys;
   for (const std::int64_t model : leaders) {
     for (std::int64_t step = 0; step < shown; ++step) {  // evenly spread, with both ends
@@ -51,6 +54,7 @@ void add_grid(Document& document, const EvalTables& tables) {
   document.emplace_back(Heading{"Grid of thresholds"});
   document.emplace_back(rows.take());
   add_omissions(document, {{shown, thresholds, "threshold"}, tables.portion(leaders)});
+  add_scope(document, tables.grid);
 }
 
 }  // namespace scoresweep::detail

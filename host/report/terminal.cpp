@@ -108,7 +108,10 @@ class Page {
     using Tone = Paragraph::Tone;
     const std::string text = printable(paragraph.text);
     switch (paragraph.tone) {
-      case Tone::finding: add_wrapped(text, "  ", kBold); break;
+      case Tone::finding:
+        text_ += '\n';
+        add_wrapped(text, "  ", kBold);
+        break;
       case Tone::aside: add_wrapped(text, "  ", kDim); break;
       case Tone::warning: add_wrapped(text, "  - ", kYellow); break;
       case Tone::command:

@@ -148,6 +148,15 @@ def test_thresholds_carry_over_from_the_overall_rows(scoresweep):
     ]
 
 
+def test_thresholds_come_from_a_report_with_many_slices(scoresweep):
+    scoresweep.write("in.csv", "y,s,id\n" + "".join(f"{n % 2},{n % 2},{n // 2}\n" for n in range(40_000)))
+    words = ("eval", "in.csv", "--label", "y", "--score", "s")
+    scoresweep(*words, "--by", "id", "--out", "out")
+    assert (
+        scoresweep.json(*words, "--thresholds-from", "out/report.json")["points"] == scoresweep.json(*words)["points"]
+    )
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

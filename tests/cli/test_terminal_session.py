@@ -82,6 +82,19 @@ def test_a_long_run_shows_progress_and_wipes_it(scoresweep, terminal):
     assert b"Operating points" in stdout
 
 
+def test_progress_through_a_file_has_the_time_left(scoresweep, terminal):
+    scoresweep.write("in.csv", b"y,s\n" + ROWS * 60)
+    words = ("eval", "in.csv", *FROM_PIPE[2:], "--threads", "1")
+    with scoresweep.start(*words, stderr=terminal.device, env=environment()) as process:
+        while process.poll() is None and "left" not in terminal.read():  # in slow motion, to make the run long
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(0.2)
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.002)
+        process.communicate()
+    assert re.search(r"\[[# ]{24}\] +\d+%  \S+ rows, \S+ rows/s, \d+:\d\d left", terminal.read())
+
+
 def test_no_progress_in_a_log_file(scoresweep):
     with reading(scoresweep) as process:
         start = time.monotonic()
