@@ -39,21 +39,21 @@ std::optional<double> bytes_in(std::string_view unit) {
 
 }  // namespace
 
-const Option<Format> kFormatOption{"format", "FORMAT", "What to print: table (the default), markdown or json", false,
-                                   [](Format& format, std::string_view typed) {
-                                     format = static_cast<Format>(parse_choice("format", typed, kFormats));
-                                   }};
-
-const Option<Execution> kDeviceOption{"device", "DEVICE",
-                                      "Where to evaluate: auto (the default: the faster one), cpu, gpu or reference",
-                                      false, [](Execution& execution, std::string_view typed) {
-                                        execution.device = static_cast<Device>(parse_choice("device", typed, kDevices));
-                                      }};
-
-const Option<Execution> kThreadsOption{"threads", "N", "CPU threads; by default one for each core", false,
-                                       [](Execution& execution, std::string_view typed) {
-                                         execution.threads = parse_count("threads", typed, kMostThreads);
+constexpr Option<Format> kFormatOption{"format", "FORMAT", "What to print: table (the default), markdown or json",
+                                       false, [](Format& format, std::string_view typed) {
+                                         format = static_cast<Format>(parse_choice("format", typed, kFormats));
                                        }};
+
+constexpr Option<Execution> kDeviceOption{
+    "device", "DEVICE", "Where to evaluate: auto (the default: the faster one), cpu, gpu or reference", false,
+    [](Execution& execution, std::string_view typed) {
+      execution.device = static_cast<Device>(parse_choice("device", typed, kDevices));
+    }};
+
+constexpr Option<Execution> kThreadsOption{"threads", "N", "CPU threads; by default one for each core", false,
+                                           [](Execution& execution, std::string_view typed) {
+                                             execution.threads = parse_count("threads", typed, kMostThreads);
+                                           }};
 
 std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices) {
   const auto choice = std::ranges::find(choices, lower_case(trim(typed)));
