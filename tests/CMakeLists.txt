@@ -13,6 +13,19 @@ add_executable(library_tests cpu_test.cpp)
 target_link_libraries(library_tests PRIVATE parity_suite)
 gtest_discover_tests(library_tests)
 
+add_executable(files_tests files_test.cpp)
+target_link_libraries(files_tests PRIVATE scoresweep_io GTest::gtest_main)
+gtest_discover_tests(files_tests)
+
+# Every compiler builds the fuzz target, so that it stays in step. Only Clang can link it.
+add_library(fuzz_target OBJECT fuzz/read_text.cpp)
+target_link_libraries(fuzz_target PUBLIC scoresweep_io)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(fuzz_read_text EXCLUDE_FROM_ALL)
+  target_link_libraries(fuzz_read_text PRIVATE fuzz_target)
+  target_link_options(fuzz_read_text PRIVATE -fsanitize=fuzzer)
+endif()
+
 # The command, through the real program: one test for each file.
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_tests)

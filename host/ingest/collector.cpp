@@ -128,7 +128,7 @@ void Collector::append(const Binding& binding, Scratch& scratch) {
   if (binding.weight || !binding.label) piece.weights = Weights{column(scratch.weights), !binding.label};
   piece.slicings = slices_.encode(binding.by, scratch.screen.batch(), rows, scratch.slices);
   if (binding.group) {
-    groups_.encode(scratch.groups, scratch.group_ids);
+    groups_->encode(scratch.groups, scratch.group_ids);
     piece.groups = Groups{column(scratch.group_ids)};
   }
   store_.append(piece);
@@ -151,10 +151,13 @@ void Collector::refuse_no_rows() const {
 Report Collector::evaluate(const Request& request) {
   if (rows_kept_ == 0) refuse_no_rows();
   scratch_.clear();
-  Report report = store_.evaluate({slices_.list(), groups_.size()}, request);
+  RowStore::Ids ids{slices_.list(), groups_->size()};
+  groups_.reset();
+  const std::vector<Note> look_alikes = notes_on_look_alikes(ids.slices);
+  Report report = store_.evaluate(std::move(ids), request);
   report.settings.rows_read = rows_read_;
   report.settings.rows_dropped = dropped_.count();
-  for (const std::vector<Note>& notes : {labels_.notes(), dropped_.notes()}) {
+  for (const std::vector<Note>& notes : {look_alikes, labels_.notes(), dropped_.notes()}) {
     report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
   }
   return report;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "driver/row_store.hpp"
@@ -37,7 +38,7 @@ class Collector {
   RowStore& store_;
   Labels labels_;
   Slices slices_;
-  Dictionary groups_;
+  std::unique_ptr<Dictionary> groups_ = std::make_unique<Dictionary>();  // freed before the evaluation
   Dropped dropped_;
   std::vector<Scratch> scratch_;
   std::atomic<std::int64_t> rows_read_ = 0;

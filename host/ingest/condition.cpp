@@ -35,6 +35,16 @@ std::string spelling(std::string_view text) {
   return std::string(text);
 }
 
+/// Text as it is ordered. A date, or a date and time in ISO 8601, is filled up to 2027-01-02 00:00:00.
+std::string sort_key(std::string_view text) {
+  constexpr std::string_view kMidnight = "0000-00-00 00:00:00";
+  std::string key(text);
+  if (key.size() < 10 || key[4] != '-' || key[7] != '-') return key;
+  if (key.ends_with('Z')) key.pop_back();
+  if (key.size() > 10 && key[10] == 'T') key[10] = ' ';
+  return key.append(kMidnight.substr(std::min(key.size(), kMidnight.size())));
+}
+
 /// The float16 nearest to `number`, ties to even.
 double nearest_float16(double number) {
   constexpr double kLargest = 65504;
@@ -98,6 +108,14 @@ bool Condition::is_listed(std::string_view text, const Cells& cells) const {
          });
 }
 
+void Condition::refuse(const Batch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
+                       std::string_view value_is) const {
+  const std::string text = text_at(batch.columns[column_.slot], row);
+  faults.report({batch.at(row),
+                 fmt::format("column {} has {}, which is {}", in_quotes(column_.name), in_quotes(text), cell_is),
+                 fmt::format("--where {} compares it with {}", in_quotes(typed_), value_is), column_.slot});
+}
+
 void Condition::narrow_by_number(const Batch& batch, Rows& rows, Numbers& numbers, FirstFault& faults,
                                  double bound) const {
   const Cells& cells = batch.columns[column_.slot];
@@ -109,10 +127,7 @@ void Condition::narrow_by_number(const Batch& batch, Rows& rows, Numbers& number
       if (may_be_inexact && order == 0) order = compare_whole(text_at(cells, row), value_);
       if (order == std::partial_ordering::unordered && !reported && !means_no_number(text_at(cells, row))) {
         reported = true;
-        faults.report({batch.at(row),
-                       fmt::format("column {} has {}, which is not a number", in_quotes(column_.name),
-                                   in_quotes(text_at(cells, row))),
-                       fmt::format("--where {} compares it with one", in_quotes(typed_)), column_.slot});
+        refuse(batch, row, faults, "not a number", "a number");
       }
       return !accepts(order);
     });
@@ -123,14 +138,19 @@ void Condition::narrow(const Batch& batch, Rows& rows, Categories& categories, N
                        FirstFault& faults) const {
   const Cells& cells = batch.columns[column_.slot];
   const bool ordered = below_ != above_;
-  if (const auto bound = parse_number(value_); ordered && bound) {
-    return narrow_by_number(batch, rows, numbers, faults, as_stored(*bound, cells));
+  if (const auto number = parse_number(value_); ordered && number) {
+    return narrow_by_number(batch, rows, numbers, faults, as_stored(*number, cells));
   }
+  const std::string bound = sort_key(value_);
   categories.read(cells, rows);
   std::vector<std::uint8_t> passes(categories.size());
   for (int category = 0; category < categories.size(); ++category) {
     const std::string_view text = categories.text(category);
-    passes[category] = ordered ? !text.empty() && accepts(text <=> value_) : is_listed(text, cells) == equal_;
+    passes[category] = ordered ? !text.empty() && accepts(sort_key(text) <=> bound) : is_listed(text, cells) == equal_;
+    if (ordered && parse_number(text) && !means_no_number(text)) {
+      refuse(batch, rows[categories.first(category)], faults, "a number", "text");
+      break;
+    }
   }
   std::size_t kept = 0;
   for (std::size_t at = 0; at < rows.size(); ++at) {

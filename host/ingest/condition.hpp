@@ -25,6 +25,8 @@ class Condition {
  private:
   [[nodiscard]] bool is_listed(std::string_view text, const Cells& cells) const;
   [[nodiscard]] bool accepts(std::partial_ordering order) const;
+  void refuse(const Batch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
+              std::string_view value_is) const;
   void narrow_by_number(const Batch& batch, Rows& rows, Numbers& numbers, FirstFault& faults, double bound) const;
 
   Named column_;

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,7 +28,7 @@ class Dictionary {
   struct Slot {
     std::uint64_t fingerprint = 0;
     std::int32_t id = -1;
-    std::uint32_t entry = 0;  // within the shard
+    std::uint32_t entry = 0;  // where in the shard's words
   };
 
   struct Shard {
@@ -40,8 +39,8 @@ class Dictionary {
     std::mutex mutex;
     int bits = 0;
     std::vector<Slot> slots;
-    std::string texts;
-    std::vector<std::size_t> ends{0};
+    std::size_t size = 0;
+    std::vector<std::uint32_t> words;  // each text's length, then its bytes
   };
 
   std::int32_t find_or_add(Shard& shard, std::uint64_t fingerprint, std::string_view text);

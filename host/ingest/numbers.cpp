@@ -21,14 +21,18 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 Type float_type(int width) { return width == 2 ? Type::float16 : width == 4 ? Type::float32 : Type::float64; }
 
+[[gnu::noinline]] double parse_unusual(std::string_view text, bool decimal_commas) {
+  return number_in(text, decimal_commas).value_or(kNan);
+}
+
 /// `number_in`, with the usual spelling parsed in line.
 template <bool DecimalCommas = false>
-double parse(std::string_view text) {
+[[gnu::flatten]] double parse(std::string_view text) {
   constexpr fast_float::parse_options kOptions(fast_float::chars_format::general, DecimalCommas ? ',' : '.');
   double number = 0;
   const char* end = text.data() + text.size();
   const auto parsed = fast_float::from_chars_advanced(text.data(), end, number, kOptions);
-  return parsed.ptr == end && parsed.ec == std::errc() ? number : number_in(text, DecimalCommas).value_or(kNan);
+  return parsed.ptr == end && parsed.ec == std::errc() ? number : parse_unusual(text, DecimalCommas);
 }
 
 /// One division is correctly rounded if both sides are exact.
@@ -74,6 +78,8 @@ std::optional<double> number_in(std::string_view text, bool decimal_commas) {
   text = trim(text);
   if (could_be_thousands(text, decimal_commas ? '.' : ',')) return std::nullopt;
   if (const auto number = parse_number(text, text.find(',') == std::string_view::npos ? '.' : ',')) return number;
+  constexpr std::string_view kMinusSign = "\u2212";  // as spreadsheets write it in Sweden, say
+  if (text.starts_with(kMinusSign)) return number_in('-' + std::string(text.substr(kMinusSign.size())), decimal_commas);
   const std::string word = lower_case(text);
   return word == "true" || word == "false" ? std::optional<double>(word == "true") : std::nullopt;
 }

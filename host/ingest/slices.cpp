@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 
 #include <scoresweep/error.hpp>
 
+#include "ingest/fault.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -53,6 +57,25 @@ std::vector<std::vector<Slice>> Slices::list() const {
     }
   }
   return slicings;
+}
+
+std::vector<Note> notes_on_look_alikes(const std::vector<std::vector<Slice>>& slicings) {
+  std::map<std::string_view, std::map<std::string, std::set<std::string_view>>>
+      spellings;  // by column, by folded value
+  for (const Slice& slice : std::views::join(slicings)) {
+    for (const auto& [column, value] : slice) {
+      if (value) spellings[column][fold(*value)].insert(*value);
+    }
+  }
+  std::vector<Note> notes;
+  for (const auto& [column, values] : spellings) {
+    const auto alike = std::ranges::find_if(values, [](const auto& value) { return value.second.size() > 1; });
+    if (alike == values.end()) continue;
+    notes.push_back(
+        {fmt::format("column {} has slices that differ only in case or spaces, such as {} and {}", in_quotes(column),
+                     in_quotes(*alike->second.begin()), in_quotes(*alike->second.rbegin()))});
+  }
+  return notes;
 }
 
 }  // namespace scoresweep::detail

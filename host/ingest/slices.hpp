@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <scoresweep/dataset.hpp>
+#include <scoresweep/report.hpp>
 
 #include "ingest/columns.hpp"
 #include "ingest/dictionary.hpp"
@@ -43,5 +43,8 @@ class Slices {
   SliceColumns by_;
   std::vector<Dictionary> dictionaries_;
 };
+
+/// Values stay as typed, so KR and kr are two slices. That is often a slip.
+std::vector<Note> notes_on_look_alikes(const std::vector<std::vector<Slice>>& slicings);
 
 }  // namespace scoresweep::detail

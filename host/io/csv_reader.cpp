@@ -83,9 +83,11 @@ class CsvReader final : public Reader {
   }
 
   [[nodiscard]] Header header() const override { return header_; }
+  [[nodiscard]] std::int64_t part_bytes() const override { return blocks_.part_bytes(); }
   [[nodiscard]] std::int64_t position() const override { return stream_->position(); }
 
   void select(const Columns& columns) override {
+    blocks_.widen(columns.wanted().size());
     for (const Wanted& wanted : columns.wanted()) {
       const Field& field = columns.header().fields[wanted.field];
       const bool is_own = field.origin == Field::Origin::top;

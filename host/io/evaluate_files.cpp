@@ -53,7 +53,13 @@ BoundSource open_bound(const FileJob& job, const ReadOptions& options, int file)
   return bound;
 }
 
-Report evaluate_stacked(const FileJob& job, const Request& request, RowStore& store) {
+/// Fewer than were asked for, where that many would hold more than an eighth of the memory limit.
+int reading_threads(const Execution& execution, std::int64_t memory_limit, const Reader& reader) {
+  const int threads = execution.threads > 0 ? execution.threads : available_cores();
+  return static_cast<int>(std::clamp<std::int64_t>(memory_limit / 8 / reader.part_bytes(), 1, threads));
+}
+
+Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Request& request, RowStore& store) {
   const ReadOptions options = read_options(job);
   // The first input with columns settles the models and the slices.
   BoundSource first;
@@ -66,7 +72,7 @@ Report evaluate_stacked(const FileJob& job, const Request& request, RowStore& st
   names.reserve(model.scores.size());
   for (const Named& score : model.scores) names.push_back(score.name);
   FirstFault faults;
-  auto workers = std::make_unique<Workers>(job.execution.threads);
+  auto workers = std::make_unique<Workers>(reading_threads(job.execution, memory_limit, first.source->reader()));
   Collector collector(job.selection, model, find_lower(job.selection, names), workers->count(), store, faults);
   scan(job, *workers, faults, [&](int file) -> Feed {
     if (file < first_file) return {};
@@ -89,9 +95,10 @@ Report evaluate_files(const FileJob& job, const Request& request) {
   validate(job.selection);
   request.validate();
   if (job.inputs.empty()) throw InputError("no input is named");
-  RowStore store(job.execution, job.memory_limit ? *job.memory_limit : default_memory_limit());
+  const std::int64_t memory_limit = job.memory_limit ? *job.memory_limit : default_memory_limit();
+  RowStore store(job.execution, memory_limit);
   if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), request, store);
-  return evaluate_stacked(job, request, store);
+  return evaluate_stacked(job, memory_limit, request, store);
 }
 
 }  // namespace scoresweep::detail

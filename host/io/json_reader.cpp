@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include <scoresweep/error.hpp>
+
 #include "io/json_rows.hpp"
 #include "io/reader.hpp"
 #include "io/text_blocks.hpp"
@@ -16,7 +18,7 @@ FieldId id_of(const Field& field) { return {field.origin, field.name}; }
 
 class JsonReader final : public Reader {
  public:
-  JsonReader(std::unique_ptr<ByteStream> stream, const ReadOptions& options)
+  JsonReader(std::unique_ptr<ByteStream> stream, const std::string& name, const ReadOptions& options)
       : stream_(std::move(stream)), blocks_(*stream_, options.block_bytes) {
     std::string head(stream_->peek(kHeadBytes));
     const bool is_whole = head.size() < kHeadBytes;
@@ -24,6 +26,7 @@ class JsonReader final : public Reader {
     const std::size_t end = after_last_line(head);
     head.append(TextBlock::kPadding, ' ');
     JsonRows rows(std::string_view(head).substr(0, end), 0, [](const Field&) { return -1; });
+    if (rows.bad && rows.size == 0) throw InputError(name + ", row 1: " + rows.bad->cause, rows.bad->advice);
     // After a bad row the columns are unknown, and that row is the error to report.
     head_ = {std::move(rows.fields), is_whole && !rows.bad};
     for (const Field& field : head_.fields) slots_[id_of(field)] = -1;
@@ -36,9 +39,11 @@ class JsonReader final : public Reader {
     return header;
   }
 
+  [[nodiscard]] std::int64_t part_bytes() const override { return blocks_.part_bytes(); }
   [[nodiscard]] std::int64_t position() const override { return stream_->position(); }
 
   void select(const Columns& columns) override {
+    blocks_.widen(columns.wanted().size());
     slot_count_ = columns.wanted().size();
     for (int slot = 0; slot < std::ssize(columns.wanted()); ++slot) {
       const Field& field = columns.field(slot);
@@ -93,8 +98,9 @@ class JsonReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> read_json_lines(std::unique_ptr<ByteStream> stream, const ReadOptions& options) {
-  return std::make_unique<JsonReader>(std::move(stream), options);
+std::unique_ptr<Reader> read_json_lines(std::unique_ptr<ByteStream> stream, const std::string& name,
+                                        const ReadOptions& options) {
+  return std::make_unique<JsonReader>(std::move(stream), name, options);
 }
 
 }  // namespace scoresweep::detail

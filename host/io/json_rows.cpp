@@ -22,14 +22,14 @@ constexpr int kDeepest = 32;
 
 /// A key, with those that have been seen inside it.
 struct Key {
-  std::string_view written{};
+  std::string_view written{};  // with its escapes
   Field field{};
   int slot = -1;
   std::int64_t last_row = -1;
   bool has_values = false;  // other than null and objects
   Key* next = nullptr;      // the one that followed it last time, which is nearly always the one to follow again
   Key* first = nullptr;
-  std::unordered_map<std::string_view, Key*> inside{};
+  std::unordered_map<std::string, Key*> inside{};
 };
 
 class Walker {
@@ -52,13 +52,15 @@ class Walker {
 
  private:
   Key& key_of(json::field& member, Key& parent) {
-    Key*& key = parent.inside[member.escaped_key()];
+    const std::string_view written = member.escaped_key();
+    const std::string name(member.unescaped_key(true).value());
+    Key*& key = parent.inside[name];
     if (key == nullptr) {
-      key = &keys_.emplace_back(member.escaped_key());
-      const std::string name(member.unescaped_key(true).value());
+      key = &keys_.emplace_back();
       key->field = &parent == &root_ ? Field{name} : Field{parent.field.name + '.' + name, Field::Origin::nested};
       key->slot = slot_of_(key->field);
     }
+    key->written = written;
     return *key;
   }
 

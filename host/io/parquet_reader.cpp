@@ -1,3 +1,4 @@
+#include <arrow/array/array_base.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
@@ -54,6 +55,16 @@ bool has_small_dictionary(const parquet::ColumnChunkMetaData& chunk) {
          std::ranges::none_of(chunk.encoding_stats(), falls_back);
 }
 
+/// The reader does not check that positions lie within their dictionary.
+arrow::Status validate(const arrow::RecordBatch& batch) {
+  ARROW_RETURN_NOT_OK(batch.Validate());
+  for (const auto& column : batch.columns()) {
+    if (column->type_id() == arrow::Type::DICTIONARY || column->num_fields() > 0)
+      ARROW_RETURN_NOT_OK(column->ValidateFull());
+  }
+  return arrow::Status::OK();
+}
+
 class ParquetReader final : public Reader {
  public:
   ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name)
@@ -70,6 +81,13 @@ class ParquetReader final : public Reader {
   }
 
   [[nodiscard]] Header header() const override { return header_; }
+
+  /// A batch, and for each column a dictionary and a page, both compressed and not.
+  [[nodiscard]] std::int64_t part_bytes() const override {
+    constexpr std::int64_t kMiB = 1 << 20;
+    const std::int64_t group_rows = metadata_->num_rows() / std::max(metadata_->num_row_groups(), 1);
+    return 8 * kMiB + std::ssize(selected_) * 16 * std::clamp<std::int64_t>(group_rows, 0, 3 * kMiB / 16);
+  }
 
   [[nodiscard]] std::int64_t position() const override {
     return next_group_ == 0 ? 0 : bytes_ / metadata_->num_row_groups() * next_group_;
@@ -129,7 +147,7 @@ class ParquetReader final : public Reader {
     check(arrow::ExportSchema(*batches->schema(), &schema), corrupt_);
     std::int64_t rows = 0;
     while (const std::shared_ptr<arrow::RecordBatch> batch = check(batches->Next(), corrupt_)) {
-      check(batch->Validate(), corrupt_);
+      check(validate(*batch), corrupt_);
       Owned<ArrowArray> array;
       check(arrow::ExportRecordBatch(*batch, &array), corrupt_);
       const ArrowCells cells(schema, array);

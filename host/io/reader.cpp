@@ -20,7 +20,8 @@ void refuse_other_than_text(std::string_view start, const std::string& name) {
     throw InputError(fmt::format("{} is a workbook or a zip archive", name),
                      "save the sheet as CSV, or unpack the archive");
   }
-  if (start.substr(0, 256).find('\0') != std::string_view::npos) {
+  const std::string_view first_line = start.substr(0, start.find_first_of("\r\n"));
+  if (first_line.find('\0') != std::string_view::npos || start.starts_with("BZh9")) {
     throw InputError(fmt::format("{} is neither Parquet nor text encoded as UTF-8", name),
                      "inputs are Parquet, CSV, TSV or JSON Lines; text may be compressed with gzip or zstd");
   }
@@ -39,7 +40,7 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path, const std
   const std::filesystem::path lowered = lower_case(path.filename().string());
   const bool named_compressed = lowered.extension() == ".gz" || lowered.extension() == ".zst";
   const std::filesystem::path extension = (named_compressed ? lowered.stem() : lowered).extension();
-  const auto is_parquet = [&](ByteStream& stream) { return stream.peek(5) == "PAR1\x15"; };
+  const auto is_parquet = [](ByteStream& stream) { return stream.peek(5) == "PAR1\x15"; };
 
   std::unique_ptr<ByteStream> stream = ByteStream::open(path, name);
   if (named_compressed && stream->peek(2).size() < 2) throw InputError(fmt::format("{} is empty or cut off", name));
@@ -58,7 +59,7 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path, const std
                      "write one object on each line, as jq -c '.[]' does");
   }
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json" || starts_object(start)) {
-    return read_json_lines(std::move(stream), options);
+    return read_json_lines(std::move(stream), name, options);
   }
   if (start.empty()) throw InputError(fmt::format("{} is empty", name), "even a file without rows has a header");
   return read_csv(std::move(stream), name, options);

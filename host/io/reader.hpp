@@ -41,6 +41,9 @@ class Reader {
   /// Empty at the end of the file. One thread at a time; it may throw as a part does.
   virtual Part next() = 0;
 
+  /// About the memory that decoding one part takes, once the columns are selected.
+  [[nodiscard]] virtual std::int64_t part_bytes() const = 0;
+
   /// How many of the file's bytes have been handed out.
   [[nodiscard]] virtual std::int64_t position() const = 0;
 };
@@ -57,7 +60,8 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path, const std
 
 std::unique_ptr<Reader> read_csv(std::unique_ptr<ByteStream> stream, const std::string& name,
                                  const ReadOptions& options);
-std::unique_ptr<Reader> read_json_lines(std::unique_ptr<ByteStream> stream, const ReadOptions& options);
+std::unique_ptr<Reader> read_json_lines(std::unique_ptr<ByteStream> stream, const std::string& name,
+                                        const ReadOptions& options);
 std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const std::string& name);
 
 /// A stream cannot seek, so it is first copied to a temporary file.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -28,6 +30,12 @@ class TextBlocks {
   using FindEnd = std::function<std::size_t(std::span<char>)>;
 
   TextBlocks(ByteStream& stream, std::size_t block_bytes) : stream_(stream), block_bytes_(block_bytes) {}
+
+  /// Makes blocks larger for many columns, so that each still has enough rows to be worth a batch.
+  void widen(std::size_t columns) { block_bytes_ *= std::clamp<std::size_t>(columns / 32, 1, 16); }
+
+  /// A block, the parser's copy of it, and its cells as spans and as numbers.
+  [[nodiscard]] std::int64_t part_bytes() const { return 16 * static_cast<std::int64_t>(block_bytes_); }
 
   /// Without text at the end of the stream. Throws BadRow for a row that never ends.
   TextBlock next(const FindEnd& find_end);
