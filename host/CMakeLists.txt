@@ -23,13 +23,21 @@ add_library(scoresweep
   driver/report.cpp
   driver/request.cpp
   driver/results.cpp
+  driver/row_source.cpp
   driver/row_store.cpp
   driver/score_order.cpp
-  driver/source.cpp
+  driver/stored_rows.cpp
+  driver/streaming.cpp
   driver/tables.cpp
+  driver/tally.cpp
   reference/reference.cpp
+  spill/extents.cpp
+  spill/partition.cpp
+  spill/score_ranges.cpp
+  spill/scratch_file.cpp
   support/buffer.cpp
   support/decimal.cpp
+  support/memory.cpp
   support/text.cpp
   support/workers.cpp
 )

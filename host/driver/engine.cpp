@@ -8,7 +8,9 @@
 
 #include "backend/gpu.hpp"
 #include "driver/dataset_checks.hpp"
+#include "driver/streaming.hpp"
 #include "support/buffer.hpp"
+#include "support/memory.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -67,7 +69,8 @@ int checked_threads(int threads) {
 
 }  // namespace
 
-Engine::Engine(Execution execution) : wanted_(execution.device), workers_(checked_threads(execution.threads)) {}
+Engine::Engine(Execution execution, std::optional<std::int64_t> memory)
+    : wanted_(execution.device), memory_(memory), workers_(checked_threads(execution.threads)) {}
 
 Device Engine::device_for(const Dataset& dataset) {
   if (wanted_ != Device::automatic) return wanted_;
@@ -87,31 +90,65 @@ Report Engine::evaluate(const Dataset& dataset, const Request& request, CUstream
   request.validate();
   check_shape(dataset);
   const Device device = device_for(dataset);
-  Downloads downloads(stream);
-  if (device != Device::gpu && has_device_column(dataset))
-    return evaluate(downloads.fetch_all(dataset), request, stream);
+  Results results;
   try {
-    return report_of(measure(backend(device), dataset, request, stream), device, dataset.labels.size);
+    measure(dataset, request, device, stream, results);
   } catch (const InvalidRows&) {
-    explain_invalid_rows(downloads.fetch_all(dataset));
+    explain_invalid_rows(Downloads(stream).fetch_all(dataset));
+  }
+  return report_of(std::move(results), device, dataset.labels.size);
+}
+
+Report Engine::evaluate(const StoredRows& rows, const Request& request) {
+  if (rows.extents.empty()) return evaluate(rows.outline, request);
+  request.validate();
+  const Device device = device_for(rows.outline);
+  Results results;
+  measure(rows, request, device, results);
+  return report_of(std::move(results), device, rows.outline.labels.size);
+}
+
+void Engine::measure(const StoredRows& rows, const Request& request, Device device, Results& results) {
+  if (rows.extents.empty()) return measure(rows.outline, request, device, nullptr, results);
+  Streaming(backend(device), device, workers_, memory()).measure(rows, request, results);
+}
+
+void Engine::measure(const Dataset& dataset, const Request& request, Device device, CUstream_st* stream,
+                     Results& results) {
+  Downloads downloads(stream);
+  if (!fits(dataset, device)) return measure(StoredRows::view(downloads.fetch_all(dataset)), request, device, results);
+  if (device != Device::gpu && has_device_column(dataset)) {
+    return measure(downloads.fetch_all(dataset), request, device, stream, results);
+  }
+  WholeSource source(backend(device), dataset, stream);
+  results.add(source, dataset, request);
+  if (!dataset.groups) return;
+
+  Dataset grouped = dataset;
+  for (Slicing& slicing : grouped.slicings) downloads.fetch(slicing.ids);
+  if (grouped.groups && !grouped.slicings.empty()) downloads.fetch(grouped.groups->ids);
+  results.groups.emplace(dataset).add(backend(device), grouped, results.common().units(), stream);
+}
+
+void Engine::tally(const StoredRows& rows, const TallyRequest& request) {
+  const Device device = device_for(rows.outline);
+  const auto tally_part = [&](const Dataset& part) { detail::tally(backend(device), part, request); };
+  const bool whole = rows.extents.empty() && fits(rows.outline, device);
+  Streaming streaming(backend(device), device, workers_, memory());
+  for (std::size_t model = 0; model < rows.outline.models.size(); ++model) {
+    if (whole) {
+      tally_part(rows.select(model, 1, false).outline);
+    } else {
+      streaming.for_each_part(rows.extents.empty() ? StoredRows::view(rows.outline) : rows, model, tally_part);
+    }
   }
 }
 
-Results Engine::measure(Backend& backend, const Dataset& dataset, const Request& request, CUstream_st* stream) {
-  Results results;
-  WholeSource source(backend, dataset, stream);
-  results.add(source, dataset, request);
-  if (dataset.groups) {
-    Dataset grouped = dataset;
-    Downloads downloads(stream);
-    for (Slicing& slicing : grouped.slicings) {
-      downloads.fetch(slicing.ids);
-      if (grouped.groups) downloads.fetch(grouped.groups->ids);
-    }
-    results.groups.emplace(dataset).add(backend, grouped, results.common().units(), stream);
-  }
-  return results;
+bool Engine::fits(const Dataset& dataset, Device device) {
+  return device != Device::gpu || dataset.labels.size <= backend(device).max_rows(widest_batch_of(dataset));
 }
+
+std::int64_t Engine::memory() const { return memory_ ? *memory_ : memory_for_rows(); }
 
 Report report_of(Results results, Device device, std::int64_t rows) {
   const auto shared = std::make_shared<const Results>(std::move(results));

@@ -7,15 +7,23 @@
 
 #include "backend/backend.hpp"
 #include "driver/results.hpp"
+#include "driver/stored_rows.hpp"
+#include "driver/tally.hpp"
 
 namespace scoresweep::detail {
 
 /// What an Evaluator is: the threads, the back ends with their memory, and the choice among them.
 class Engine {
  public:
-  explicit Engine(Execution execution);
+  /// `memory` bounds what is held of rows that are evaluated in parts; by default, `memory_for_rows()`.
+  explicit Engine(Execution execution, std::optional<std::int64_t> memory = {});
 
-  Report evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream);
+  Report evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream = nullptr);
+  Report evaluate(const StoredRows& rows, const Request& request);
+
+  /// Adds the models of valid rows to `results`.
+  void measure(const StoredRows& rows, const Request& request, Device device, Results& results);
+  void tally(const StoredRows& rows, const TallyRequest& request);
 
   /// Never `automatic`. Starts CUDA only if the GPU would be the faster.
   Device device_for(const Dataset& dataset);
@@ -23,9 +31,12 @@ class Engine {
   Workers& workers() { return workers_; }
 
  private:
-  Results measure(Backend& backend, const Dataset& dataset, const Request& request, CUstream_st* stream);
+  void measure(const Dataset& dataset, const Request& request, Device device, CUstream_st* stream, Results& results);
+  [[nodiscard]] bool fits(const Dataset& dataset, Device device);
+  [[nodiscard]] std::int64_t memory() const;
 
   Device wanted_;
+  std::optional<std::int64_t> memory_;
   Workers workers_;
   std::optional<bool> has_gpu_;
   std::unique_ptr<Backend> cpu_;

@@ -36,7 +36,8 @@ Counts cut_tie(Step step, double share) { return share == 1 ? step.at : part_way
 
 }  // namespace
 
-Measurement::Measurement(Source& source, const Dataset& dataset, const Request& request) {
+Measurement::Measurement(RowSource& source, const Dataset& dataset, const Request& request)
+    : weights_are_counts_(dataset.weights && dataset.weights->are_counts) {
   names_.reserve(dataset.models.size());
   for (const Model& model : dataset.models) {
     names_.push_back(model.name);
@@ -53,7 +54,7 @@ Measurement::Measurement(Source& source, const Dataset& dataset, const Request& 
 }
 
 /// Fills the last stage, whose cut the source has loaded.
-void Measurement::measure(Source& source, const Dataset& dataset, const Request& request) {
+void Measurement::measure(RowSource& source, const Dataset& dataset, const Request& request) {
   const std::size_t cut = stages_.size() - 1;
   Stage& stage = stages_.back();
   const bool chooses = chooser({cut, 0}).cut == cut;
@@ -122,9 +123,11 @@ Counts Measurement::total(Place place) const {
   return to_counts(stages_[place.cut].census.totals[place.segment], plan().weighted());
 }
 
-double Measurement::weight(Place place) const {
-  return std::ldexp(total(place).tp, units().positive_exponent) +
-         std::ldexp(total(place).fp, units().negative_exponent);
+std::int64_t Measurement::rows(Place place) const {
+  if (!weights_are_counts_) return stages_[place.cut].census.rows[place.segment];
+  const auto [positives, negatives] = total(place);
+  return std::llround(std::ldexp(positives, units().positive_exponent) +
+                      std::ldexp(negatives, units().negative_exponent));
 }
 
 double Measurement::area(std::size_t model, Place place, const Area& area) const {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "driver/plan.hpp"
+#include "driver/row_source.hpp"
 #include "driver/score_order.hpp"
-#include "driver/source.hpp"
 #include "metrics/confusion.hpp"
 
 namespace scoresweep::detail {
@@ -29,17 +29,18 @@ struct Point {
 class Measurement {
  public:
   /// Runs the sweeps. Of the dataset's columns it reads only the types: the rows come from `source`.
-  Measurement(Source& source, const Dataset& dataset, const Request& request);
+  Measurement(RowSource& source, const Dataset& dataset, const Request& request);
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
   [[nodiscard]] std::size_t model_count() const { return names_.size(); }
   [[nodiscard]] const std::string& name(std::size_t model) const { return names_[model]; }
   [[nodiscard]] ScoreOrder order(std::size_t model) const { return orders_[model]; }
 
-  [[nodiscard]] std::int64_t rows(Place place) const { return stages_[place.cut].census.rows[place.segment]; }
+  [[nodiscard]] std::int64_t rows(Place place) const;
+  /// Whether counts come in whole rows: there are no weights, or they are counts.
+  [[nodiscard]] bool in_whole_rows() const { return !plan().weighted() || weights_are_counts_; }
   [[nodiscard]] Units units() const { return stages_.front().census.units; }
   [[nodiscard]] Counts total(Place place) const;  ///< in the units of the sweep
-  [[nodiscard]] double weight(Place place) const;
 
   /// An area of the plan, over its width. NaN where it is undefined.
   [[nodiscard]] double area(std::size_t model, Place place, const Area& area) const;
@@ -63,7 +64,7 @@ class Measurement {
     std::vector<std::size_t> probes_of{};        ///< by model
   };
 
-  void measure(Source& source, const Dataset& dataset, const Request& request);
+  void measure(RowSource& source, const Dataset& dataset, const Request& request);
   void add_probes(Stage& stage, bool at_overall_points) const;
   [[nodiscard]] std::vector<WideKey> probes_for(std::size_t model, bool at_overall_points) const;
   [[nodiscard]] std::int64_t sweep(std::size_t model, Place place) const;
@@ -71,6 +72,7 @@ class Measurement {
 
   std::vector<std::string> names_;
   std::vector<ScoreOrder> orders_;
+  bool weights_are_counts_;
   std::unique_ptr<Plan> plan_;
   std::vector<Stage> stages_;
 };

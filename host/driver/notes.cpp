@@ -1,5 +1,6 @@
 // The notes that explain each null, and the results that deserve a second look.
 #include <algorithm>
+#include <cmath>
 
 #include "driver/results.hpp"
 
@@ -77,7 +78,7 @@ class Annotator {
   [[nodiscard]] bool tie_wastes_budget(const Point& point, const Rule& rule) const {
     const Step past = measured_.choice(model_, place_, measured_.plan().goal_past(rule)).step;
     const double budget = rule.value * measured_.total(place_).fp;
-    const bool buys_a_row = measured_.plan().weighted() || budget >= 1;
+    const bool buys_a_row = !measured_.in_whole_rows() || std::ldexp(budget, measured_.units().negative_exponent) >= 1;
     return buys_a_row && past.at.tp > past.above.tp && point.flagged.fp < budget / 2;
   }
 
@@ -98,7 +99,7 @@ class Annotator {
 
 std::vector<Note> notes_on(const Results& results) {
   std::vector<Note> notes;
-  for (const auto& [slice, place] : results.slices) {
+  for (const auto& [slice, place, rows] : results.slices) {
     if (auto message = missing_class(results.common(), place)) notes.push_back({.message = *message, .slice = slice});
     if (results.groups && results.groups->of(0, place).used == 0) {
       notes.push_back({.message = "no group has both classes, so group AUC is undefined", .slice = slice});

@@ -30,16 +30,16 @@ void add_slices(const Measurement& measurement, std::size_t cut, const std::vect
     if (measurement.rows({cut, segment}) > 0) order.emplace_back(sort_key(slices[segment]), segment);
   }
   std::sort(order.begin(), order.end());
-  for (const auto& [key, segment] : order) places.push_back({slices[segment], {cut, segment}});
+  for (const auto& [key, segment] : order)
+    places.push_back({slices[segment], {cut, segment}, measurement.rows({cut, segment})});
 }
 
 }  // namespace
 
-void Results::add(Source& source, const Dataset& dataset, const Request& request) {
+void Results::add(RowSource& source, const Dataset& dataset, const Request& request) {
   const auto measurement = std::make_shared<const Measurement>(source, dataset, request);
   if (models.empty()) {
-    weights_are_counts = dataset.weights && dataset.weights->are_counts;
-    slices.emplace_back();
+    slices.push_back({{}, {}, measurement->rows({})});
     for (std::size_t i = 0; i < dataset.slicings.size(); ++i) {
       add_slices(*measurement, i + 1, dataset.slicings[i].slices, slices);
     }

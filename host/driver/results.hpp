@@ -19,15 +19,15 @@ struct Results {
   struct NamedPlace {
     Slice slice;
     Place place;
+    std::int64_t rows;
   };
 
   std::vector<Model> models;
   std::vector<NamedPlace> slices;  ///< overall first; then those with rows, by slicing and value
-  bool weights_are_counts = false;
   std::optional<GroupAreas> groups;
 
   /// Measures more models. Every dataset has the same labels and slices, in any order.
-  void add(Source& source, const Dataset& dataset, const Request& request);
+  void add(RowSource& source, const Dataset& dataset, const Request& request);
 
   /// What all models share: the request, the scenarios, and the totals of each slice.
   [[nodiscard]] const Measurement& common() const { return *models.front().measurement; }

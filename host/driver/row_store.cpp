@@ -1,72 +1,91 @@
 #include "driver/row_store.hpp"
 
-#include <unistd.h>
-
-#include <cstring>
-#include <fstream>
-#include <mutex>
-
 #include "driver/dataset_checks.hpp"
-#include "metrics/values.hpp"
-#include "support/buffer.hpp"
 
 namespace scoresweep::detail {
+namespace {
 
-struct RowStore::State {
-  Evaluator evaluator;
-  std::mutex mutex;
-  Dataset dataset;
-  std::vector<Buffer> buffers;
-};
+Type wider_of(Type a, Type b) {
+  if (a == b) return a;
+  return a == Type::float64 || b == Type::float64 ? Type::float64 : Type::float32;
+}
 
-RowStore::RowStore(Execution execution, std::int64_t) : state_(new State{Evaluator(execution)}) {}
-RowStore::~RowStore() = default;
+}  // namespace
 
 void RowStore::append(const Dataset& piece) {
-  const std::scoped_lock lock(state_->mutex);
-  std::vector<Column> incoming;
-  for_each_column(piece, [&](const Column& column) { incoming.push_back(column); });
-  if (state_->buffers.empty()) {
-    state_->dataset = piece;
-    state_->buffers.resize(incoming.size());
-    for_each_column(state_->dataset, [](Column& column) { column = {nullptr, column.type, 0}; });
+  const std::vector<Column> columns = columns_of(piece);
+  std::unique_lock planning(planning_);
+  if (const std::optional<std::int64_t> first = make_room(piece)) {
+    const std::vector<Type> types = rows_.types();
+    const std::shared_lock copying(copying_);
+    planning.unlock();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      copy_values(columns[i], types[i], buffers_[i].data<char>() + *first * size_of(types[i]));
+    }
+  } else {
+    planning.unlock();
+    Extent written(columns, *file_);
+    planning.lock();
+    rows_.extents.push_back(std::move(written));
   }
-  std::size_t index = 0;
-  for_each_column(state_->dataset, [&](Column& stored) {
-    const Column& from = incoming[index];
-    Buffer& buffer = state_->buffers[index++];
-    if (from.type != stored.type && stored.type != Type::float64) {
+}
+
+std::optional<std::int64_t> RowStore::make_room(const Dataset& piece) {
+  Dataset& outline = rows_.outline;
+  if (outline.models.empty()) {
+    outline = piece;
+    for_each_column(outline, [](Column& column) { column = {nullptr, column.type, 0}; });
+    buffers_.resize(columns_of(outline).size());
+  }
+  widen(piece);
+  const std::int64_t first = outline.labels.size;
+  const std::int64_t rows = first + piece.labels.size;
+  if (!file_ && rows > memory_ / bytes_per_row(outline, device_)) spill();
+  if (!file_ && rows > capacity_) {
+    const std::unique_lock alone(copying_);
+    capacity_ = rows + rows / 2;
+    auto buffer = buffers_.begin();
+    for_each_column(outline,
+                    [&](Column& column) { column.data = buffer++->reserve<char>(capacity_ * size_of(column.type)); });
+  }
+  for_each_column(outline, [&](Column& column) { column.size = rows; });
+  return file_ ? std::nullopt : std::optional(first);
+}
+
+void RowStore::widen(const Dataset& piece) {
+  for (std::size_t model = 0; model < piece.models.size(); ++model) {
+    Column& stored = rows_.outline.models[model].scores;
+    const Type type = wider_of(stored.type, piece.models[model].scores.type);
+    if (type != stored.type && !file_) {
+      const std::unique_lock alone(copying_);
       Buffer wide;
-      auto* values = wide.reserve<double>(stored.size);
-      for (std::int64_t row = 0; row < stored.size; ++row) values[row] = value_at(stored, row);
-      buffer = std::move(wide);
-      stored.type = Type::float64;
+      copy_values(stored, type, wide.reserve<char>(capacity_ * size_of(type)));
+      stored.data = wide.data<char>();
+      buffers_[1 + model] = std::move(wide);
     }
-    const int width = size_of(stored.type);
-    char* end = buffer.reserve<char>((stored.size + from.size) * width) + stored.size * width;
-    if (from.type == stored.type) {
-      std::memcpy(end, from.data, from.size * width);
-    } else {
-      for (std::int64_t row = 0; row < from.size; ++row) reinterpret_cast<double*>(end)[row] = value_at(from, row);
-    }
-    stored = {buffer.data<char>(), stored.type, stored.size + from.size};
-  });
-}
-
-Report RowStore::evaluate(Ids ids, const Request& request) {
-  Dataset& dataset = state_->dataset;
-  if (dataset.labels.size == 0) throw InputError("there are no rows to evaluate");
-  for (std::size_t i = 0; i < dataset.slicings.size(); ++i) dataset.slicings[i].slices = std::move(ids.slices[i]);
-  if (dataset.groups) dataset.groups->count = ids.groups;
-  return state_->evaluator.evaluate(dataset, request);
-}
-
-std::int64_t default_memory_limit() {
-  std::int64_t allowed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (std::int64_t limit = 0; std::ifstream(file) >> limit) allowed = std::min(allowed, limit);
+    stored.type = type;
   }
-  return allowed / 2;
+}
+
+void RowStore::spill() {
+  const std::unique_lock alone(copying_);
+  auto file = std::make_unique<ScratchFile>();
+  // In several extents, so that several threads can read them back.
+  constexpr std::int64_t kExtentRows = 1 << 20;
+  const Extent all(columns_of(rows_.outline), *file);
+  for (std::int64_t first = 0; first < all.rows(); first += kExtentRows) {
+    rows_.extents.push_back(all.part(first, std::min(kExtentRows, all.rows() - first)));
+  }
+  file_ = std::move(file);
+  buffers_.clear();
+  for_each_column(rows_.outline, [](Column& column) { column.data = nullptr; });
+}
+
+StoredRows RowStore::finish(Ids ids) {
+  Dataset& outline = rows_.outline;
+  for (std::size_t i = 0; i < outline.slicings.size(); ++i) outline.slicings[i].slices = std::move(ids.slices[i]);
+  if (outline.groups) outline.groups->count = ids.groups;
+  return std::move(rows_);
 }
 
 }  // namespace scoresweep::detail

@@ -2,13 +2,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
 #include <vector>
 
-#include <scoresweep/scoresweep.hpp>
+#include "driver/stored_rows.hpp"
 
 namespace scoresweep::detail {
 
-/// Gathers rows that arrive in pieces, and evaluates them together. What passes the memory limit goes to disk.
+/// Gathers rows that arrive in pieces: in memory while they and their evaluation fit there, and else on disk.
 class RowStore {
  public:
   /// The ids of slices and groups are handed out while reading, so what they stand for is known only at the end.
@@ -17,23 +20,29 @@ class RowStore {
     std::int64_t groups = 0;
   };
 
-  /// `memory_limit` is in bytes, for the rows and their evaluation.
-  RowStore(Execution execution, std::int64_t memory_limit);
-  ~RowStore();
+  RowStore(Device device, std::int64_t memory) : device_(device), memory_(memory) {}
 
-  /// Copies host rows; several threads may call at once. Labels are uint8, ids int32 and weights float64. Every piece
-  /// has the same models and optional columns, but a model's type may differ: it widens to hold them all.
+  /// Copies contiguous host rows; several threads may call at once. Labels are uint8, ids int32 and weights float64.
+  /// Every piece has the same models and optional columns, but a model's type may differ: it widens to hold them all.
   void append(const Dataset& piece);
 
-  /// Once, after the last piece.
-  Report evaluate(Ids ids, const Request& request);
+  /// After the last piece, of which there must be one. The result refers to this store.
+  StoredRows finish(Ids ids);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+  /// Where the piece goes in memory. Null if it goes to disk.
+  std::optional<std::int64_t> make_room(const Dataset& piece);
+  void widen(const Dataset& piece);
+  void spill();
 
-/// A share of what the machine, or the container, allows.
-std::int64_t default_memory_limit();
+  Device device_;
+  std::int64_t memory_;
+  std::mutex planning_;        // guards all but the buffers' contents
+  std::shared_mutex copying_;  // held alone to move the buffers
+  StoredRows rows_;
+  std::vector<Buffer> buffers_;
+  std::int64_t capacity_ = 0;
+  std::unique_ptr<ScratchFile> file_;
+};
 
 }  // namespace scoresweep::detail

@@ -18,6 +18,7 @@ struct Row {
   std::size_t model;  // within `measured`
   const Slice& slice;
   Place place;
+  std::int64_t rows;
   const Scenario& scenario;
   std::size_t item;  // the rule, threshold or limit
 
@@ -65,9 +66,9 @@ class TableBuilder {
     const std::size_t subject = row / (items * scenarios);
     const std::size_t model_number = subject / results.slices.size();
     const auto& [measured, model] = results.models[model_number];
-    const auto& [slice, place] = results.slices[subject % results.slices.size()];
+    const auto& [slice, place, rows] = results.slices[subject % results.slices.size()];
     const Scenario& scenario = measured->plan().scenarios()[row / items % scenarios];
-    return {results, model_number, *measured, model, slice, place, scenario, row % items};
+    return {results, model_number, *measured, model, slice, place, rows, scenario, row % items};
   }
 
   std::shared_ptr<const Results> results_;
@@ -75,11 +76,6 @@ class TableBuilder {
   std::size_t items_;
   std::vector<Table::Field> fields_;
 };
-
-std::int64_t rows_in(const Row& row) {
-  if (!row.results.weights_are_counts) return row.measured.rows(row.place);
-  return std::llround(row.measured.weight(row.place));
-}
 
 double prevalence(const Row& row, const Scale& scale) {
   if (row.place.cut == 0 && row.scenario.prevalence) return *row.scenario.prevalence;
@@ -90,7 +86,7 @@ double average_precision(const Row& row, const Scale& scale) { return row.area(P
 
 Table summary(const std::shared_ptr<const Results>& results, const Request& request) {
   TableBuilder table(results, true);
-  table.add("rows", rows_in);
+  table.add("rows", [](const Row& row) { return row.rows; });
   table.add_number("positives", [](const Row& row, const Scale& scale) { return scale.reported(row.total()).tp; });
   table.add_number("negatives", [](const Row& row, const Scale& scale) { return scale.reported(row.total()).fp; });
   table.add_number("prevalence", prevalence);

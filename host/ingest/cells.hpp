@@ -109,7 +109,7 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-struct Batch {
+struct CellBatch {
   Position start{};
   std::int64_t size = 0;
   std::vector<Cells> columns{};  ///< by slot

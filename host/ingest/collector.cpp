@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include <scoresweep/error.hpp>
+
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -97,7 +99,7 @@ Collector::Collector(const Selection& selection, const Binding& first, const std
 
 Collector::~Collector() = default;
 
-void Collector::add(const Binding& binding, const Batch& batch, int worker) {
+void Collector::add(const Binding& binding, const CellBatch& batch, int worker) {
   Scratch& scratch = scratch_[worker];
   Screen& screen = scratch.screen;
   screen.start(batch, binding.columns, binding.where);
@@ -148,13 +150,13 @@ void Collector::refuse_no_rows() const {
   throw InputError("no rows are left: every weight or count is zero");
 }
 
-Report Collector::evaluate(const Request& request) {
+Report Collector::evaluate(const Evaluate& evaluate_rows) {
   if (rows_kept_ == 0) refuse_no_rows();
   scratch_.clear();
   RowStore::Ids ids{slices_.list(), groups_->size()};
   groups_.reset();
   const std::vector<Note> look_alikes = notes_on_look_alikes(ids.slices);
-  Report report = store_.evaluate(std::move(ids), request);
+  Report report = evaluate_rows(store_.finish(std::move(ids)));
   report.settings.rows_read = rows_read_;
   report.settings.rows_dropped = dropped_.count();
   for (const std::vector<Note>& notes : {look_alikes, labels_.notes(), dropped_.notes()}) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -14,6 +15,8 @@
 
 namespace scoresweep::detail {
 
+using Evaluate = std::function<Report(StoredRows)>;
+
 /// Turns batches into the rows of a binary evaluation, and hands them to a store.
 class Collector {
  public:
@@ -23,10 +26,10 @@ class Collector {
   ~Collector();
 
   /// Threads with different `worker` numbers may call at once. What is wrong with a row goes to the faults.
-  void add(const Binding& binding, const Batch& batch, int worker);
+  void add(const Binding& binding, const CellBatch& batch, int worker);
 
   /// After the last batch, if there was no fault. Throws InputError if no row is left.
-  Report evaluate(const Request& request);
+  Report evaluate(const Evaluate& evaluate_rows);
 
  private:
   struct Scratch;

@@ -108,7 +108,7 @@ bool Condition::is_listed(std::string_view text, const Cells& cells) const {
          });
 }
 
-void Condition::refuse(const Batch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
+void Condition::refuse(const CellBatch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
                        std::string_view value_is) const {
   const std::string text = text_at(batch.columns[column_.slot], row);
   faults.report({batch.at(row),
@@ -116,7 +116,7 @@ void Condition::refuse(const Batch& batch, std::int32_t row, FirstFault& faults,
                  fmt::format("--where {} compares it with {}", in_quotes(typed_), value_is), column_.slot});
 }
 
-void Condition::narrow_by_number(const Batch& batch, Rows& rows, Numbers& numbers, FirstFault& faults,
+void Condition::narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& numbers, FirstFault& faults,
                                  double bound) const {
   const Cells& cells = batch.columns[column_.slot];
   const bool may_be_inexact = std::abs(bound) >= 0x1p53 && cells.kind != Cells::Kind::floating;
@@ -134,7 +134,7 @@ void Condition::narrow_by_number(const Batch& batch, Rows& rows, Numbers& number
   });
 }
 
-void Condition::narrow(const Batch& batch, Rows& rows, Categories& categories, Numbers& numbers,
+void Condition::narrow(const CellBatch& batch, Rows& rows, Categories& categories, Numbers& numbers,
                        FirstFault& faults) const {
   const Cells& cells = batch.columns[column_.slot];
   const bool ordered = below_ != above_;

@@ -20,14 +20,14 @@ class Condition {
   Condition(std::string_view typed, Columns& columns);
 
   /// Removes the rows that fail. `categories` and `numbers` are working memory.
-  void narrow(const Batch& batch, Rows& rows, Categories& categories, Numbers& numbers, FirstFault& faults) const;
+  void narrow(const CellBatch& batch, Rows& rows, Categories& categories, Numbers& numbers, FirstFault& faults) const;
 
  private:
   [[nodiscard]] bool is_listed(std::string_view text, const Cells& cells) const;
   [[nodiscard]] bool accepts(std::partial_ordering order) const;
-  void refuse(const Batch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
+  void refuse(const CellBatch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
               std::string_view value_is) const;
-  void narrow_by_number(const Batch& batch, Rows& rows, Numbers& numbers, FirstFault& faults, double bound) const;
+  void narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& numbers, FirstFault& faults, double bound) const;
 
   Named column_;
   std::string typed_;

@@ -21,7 +21,7 @@ std::string advice_on_number(std::string_view text) {
 
 }  // namespace
 
-void Screen::start(const Batch& batch, const Columns& columns, std::span<const Condition> conditions) {
+void Screen::start(const CellBatch& batch, const Columns& columns, std::span<const Condition> conditions) {
   batch_ = &batch;
   columns_ = &columns;
   is_missing_.clear();

@@ -15,7 +15,7 @@ class Screen {
   Screen(FirstFault& faults, bool drop_missing) : faults_(&faults), drop_missing_(drop_missing) {}
 
   /// Begins with the rows that meet the conditions. The batch and the columns have to outlive the calls that follow.
-  void start(const Batch& batch, const Columns& columns, std::span<const Condition> conditions);
+  void start(const CellBatch& batch, const Columns& columns, std::span<const Condition> conditions);
 
   /// A value for every row of the batch; NaN is missing or a fault.
   Column numbers(const Named& column, Numbers& reader);
@@ -38,7 +38,7 @@ class Screen {
   const Rows& drop();
 
   [[nodiscard]] const Rows& rows() const { return rows_; }
-  [[nodiscard]] const Batch& batch() const { return *batch_; }
+  [[nodiscard]] const CellBatch& batch() const { return *batch_; }
   [[nodiscard]] bool failed() const { return faults_->is_before(batch_->at(batch_->size)); }
 
  private:
@@ -46,7 +46,7 @@ class Screen {
 
   FirstFault* faults_;
   bool drop_missing_;
-  const Batch* batch_ = nullptr;
+  const CellBatch* batch_ = nullptr;
   const Columns* columns_ = nullptr;
   Rows rows_;
   Rows dropped_;

@@ -14,7 +14,8 @@
 
 namespace scoresweep::detail {
 
-std::vector<Slicing> Slices::encode(const SliceColumns& by, const Batch& batch, const Rows& rows, Scratch& scratch) {
+std::vector<Slicing> Slices::encode(const SliceColumns& by, const CellBatch& batch, const Rows& rows,
+                                    Scratch& scratch) {
   std::vector<Slicing> slicings;
   scratch.ids.resize(by.size());
   for (std::size_t index = 0; index < by.size(); ++index) {

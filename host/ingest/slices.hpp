@@ -32,7 +32,7 @@ class Slices {
 
   /// The ids of `rows`, as views of `scratch`. `by` is that of the batch's own input. Several threads may call at once.
   /// Throws InputError past `kMostSlices`.
-  std::vector<Slicing> encode(const SliceColumns& by, const Batch& batch, const Rows& rows, Scratch& scratch);
+  std::vector<Slicing> encode(const SliceColumns& by, const CellBatch& batch, const Rows& rows, Scratch& scratch);
 
   /// For each --by, what its ids stand for.
   [[nodiscard]] std::vector<std::vector<Slice>> list() const;

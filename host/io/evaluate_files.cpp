@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "driver/row_store.hpp"
+#include "driver/engine.hpp"
 #include "ingest/collector.hpp"
 #include "io/join.hpp"
 #include "io/scan.hpp"
+#include "support/memory.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -59,7 +60,7 @@ int reading_threads(const Execution& execution, std::int64_t memory_limit, const
   return static_cast<int>(std::clamp<std::int64_t>(memory_limit / 8 / reader.part_bytes(), 1, threads));
 }
 
-Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Request& request, RowStore& store) {
+Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Evaluate& evaluate, RowStore& store) {
   const ReadOptions options = read_options(job);
   // The first input with columns settles the models and the slices.
   BoundSource first;
@@ -79,14 +80,15 @@ Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Req
     BoundSource bound = file == first_file ? std::move(first) : open_bound(job, options, file);
     if (!bound.binding) return {};
     if (file != first_file) bound.binding->align_with(model);
-    return {std::move(bound.source),
-            [&, binding = bound.binding](const Batch& batch, int worker) { collector.add(*binding, batch, worker); },
-            [&, binding = bound.binding](Header header) {
-              check_late_columns(job.selection, *binding, std::move(header));
-            }};
+    return {
+        std::move(bound.source),
+        [&, binding = bound.binding](const CellBatch& batch, int worker) { collector.add(*binding, batch, worker); },
+        [&, binding = bound.binding](Header header) {
+          check_late_columns(job.selection, *binding, std::move(header));
+        }};
   });
   workers.reset();  // the evaluation has threads of its own
-  return collector.evaluate(request);
+  return collector.evaluate(evaluate);
 }
 
 }  // namespace
@@ -95,10 +97,12 @@ Report evaluate_files(const FileJob& job, const Request& request) {
   validate(job.selection);
   request.validate();
   if (job.inputs.empty()) throw InputError("no input is named");
-  const std::int64_t memory_limit = job.memory_limit ? *job.memory_limit : default_memory_limit();
-  RowStore store(job.execution, memory_limit);
-  if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), request, store);
-  return evaluate_stacked(job, memory_limit, request, store);
+  const std::int64_t memory = memory_for_rows(job.memory_limit);
+  Engine engine(job.execution, memory);
+  RowStore store(job.execution.device, memory);
+  const auto evaluate = [&](const StoredRows& rows) { return engine.evaluate(rows, request); };
+  if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), evaluate, store);
+  return evaluate_stacked(job, memory, evaluate, store);
 }
 
 }  // namespace scoresweep::detail

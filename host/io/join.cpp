@@ -28,7 +28,7 @@ class Joined {
 
   /// Positions are joined rows, in part 0 of file 0.
   void emit(std::int64_t first, Collector& collector, FirstFault& faults, int worker) const {
-    Batch batch{{.row = first}, std::min(kBatchRows, size() - first)};
+    CellBatch batch{{.row = first}, std::min(kBatchRows, size() - first)};
     std::vector<Gathered> storage(plan_.origins.size());
     for (int slot = 0; slot < std::ssize(storage); ++slot) {
       const std::vector<Origin>& origins = plan_.origins[slot];
@@ -83,7 +83,7 @@ class Joined {
     return cells.is_text() ? cells.text(own.row) : std::string_view();
   }
 
-  Cells gather_floats(Origin origin, const Batch& batch, std::vector<double>& storage) const {
+  Cells gather_floats(Origin origin, const CellBatch& batch, std::vector<double>& storage) const {
     const int width = width_of(origin);
     storage.resize(batch.size);
     char* out = reinterpret_cast<char*>(storage.data());
@@ -97,7 +97,7 @@ class Joined {
     return {.kind = Cells::Kind::floating, .width = width, .size = batch.size, .values = storage.data()};
   }
 
-  Cells gather_texts(int slot, const Batch& batch, std::vector<std::string_view>& texts, FirstFault& faults) const {
+  Cells gather_texts(int slot, const CellBatch& batch, std::vector<std::string_view>& texts, FirstFault& faults) const {
     texts.resize(batch.size);
     Cells cells = Cells::of(texts);
     for (const Origin origin : plan_.origins[slot]) {
@@ -132,7 +132,7 @@ std::vector<HeldRows> hold_inputs(const FileJob& job, const JoinPlan& plan, std:
   FirstFault faults;
   scan(job, workers, faults, [&](int file) -> Feed {
     sources[file]->select(plan.inputs[file]);
-    const auto hold = [&, file, as_text = plan.text_slots(file)](const Batch& batch, int) {
+    const auto hold = [&, file, as_text = plan.text_slots(file)](const CellBatch& batch, int) {
       HeldRows::Piece piece{batch.start, batch.size};
       for (std::size_t slot = 0; slot < batch.columns.size(); ++slot)
         piece.columns.emplace_back(batch.columns[slot], as_text[slot]);
@@ -151,7 +151,7 @@ std::vector<HeldRows> hold_inputs(const FileJob& job, const JoinPlan& plan, std:
 
 }  // namespace
 
-Report evaluate_joined(const FileJob& job, const ReadOptions& options, const Request& request, RowStore& store) {
+Report evaluate_joined(const FileJob& job, const ReadOptions& options, const Evaluate& evaluate, RowStore& store) {
   std::vector<std::unique_ptr<Source>> sources;
   std::vector<Header> headers;
   headers.reserve(job.inputs.size());
@@ -170,7 +170,7 @@ Report evaluate_joined(const FileJob& job, const ReadOptions& options, const Req
     if (const std::optional<Fault>& fault = faults.get()) joined.refuse(*fault);
   }
   workers.reset();  // the evaluation has threads of its own
-  return collector.evaluate(request);
+  return collector.evaluate(evaluate);
 }
 
 }  // namespace scoresweep::detail

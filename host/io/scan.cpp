@@ -113,7 +113,7 @@ class Scan {
     part([&](std::int64_t size, std::vector<Cells> columns) {
       if (faults_.is_before(at)) throw Overtaken();
       if (size == 0) return;
-      Batch batch{at, size, std::move(columns)};
+      CellBatch batch{at, size, std::move(columns)};
       file.feed.source->add_constants(batch);
       file.feed.take(batch, worker);
       at.row += size;

@@ -13,9 +13,9 @@ namespace scoresweep::detail {
 
 /// A source whose columns are selected, and what becomes of its rows.
 struct Feed {
-  std::unique_ptr<Source> source{};                      ///< null to skip the input
-  std::function<void(const Batch&, int worker)> take{};  ///< called by several threads at once
-  std::function<void(Header)> finish{};                  ///< with all its columns, if the header was incomplete
+  std::unique_ptr<Source> source{};                          ///< null to skip the input
+  std::function<void(const CellBatch&, int worker)> take{};  ///< called by several threads at once
+  std::function<void(Header)> finish{};                      ///< with all its columns, if the header was incomplete
 };
 
 /// Reads the job's inputs on all workers, across files and within them, and holds one part for each worker at most.

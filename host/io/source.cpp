@@ -32,7 +32,7 @@ void Source::select(const Columns& columns) {
   }
 }
 
-void Source::add_constants(Batch& batch) const {
+void Source::add_constants(CellBatch& batch) const {
   for (const auto& [slot, text] : constants_) batch.columns[slot] = Cells::repeat(&text, batch.size);
 }
 

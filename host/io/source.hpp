@@ -28,7 +28,7 @@ class Source {
   void select(const Columns& columns);
 
   /// Sets the slots that the reader leaves.
-  void add_constants(Batch& batch) const;
+  void add_constants(CellBatch& batch) const;
 
   [[nodiscard]] Reader& reader() const { return *reader_; }
 

@@ -1,4 +1,4 @@
-#include "driver/source.hpp"
+#include "driver/row_source.hpp"
 
 namespace scoresweep::detail {
 
@@ -8,6 +8,16 @@ Batch batch_of(const Dataset& dataset, Cut cut, CUstream_st* stream) {
   for (const Model& model : dataset.models) batch.jobs.push_back({model.scores, model.lower});
   if (dataset.weights) batch.weights = dataset.weights->values;
   if (cut) batch.segments = {dataset.slicings[*cut].ids, std::ssize(dataset.slicings[*cut].slices)};
+  return batch;
+}
+
+Batch widest_batch_of(const Dataset& dataset) {
+  Batch batch = batch_of(dataset, std::nullopt);
+  const auto widen = [&](Segments segments) {
+    if (!batch.segments || segments.count > batch.segments->count) batch.segments = segments;
+  };
+  for (const Slicing& slicing : dataset.slicings) widen({slicing.ids, std::ssize(slicing.slices)});
+  if (dataset.groups) widen({dataset.groups->ids, dataset.groups->count});
   return batch;
 }
 

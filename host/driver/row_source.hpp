@@ -15,10 +15,13 @@ using Cut = std::optional<std::size_t>;
 /// Every model of a dataset as a job.
 Batch batch_of(const Dataset& dataset, Cut cut, CUstream_st* stream = nullptr);
 
+/// The batch that needs the most memory among those that evaluating a dataset takes.
+Batch widest_batch_of(const Dataset& dataset);
+
 /// The way from some models' rows to a back end.
-class Source {
+class RowSource {
  public:
-  virtual ~Source() = default;
+  virtual ~RowSource() = default;
 
   /// `measure` then answers for each model, and within it for each slice of this cut.
   virtual Census load(Cut cut) = 0;
@@ -26,7 +29,7 @@ class Source {
 };
 
 /// Hands the back end all rows at once.
-class WholeSource : public Source {
+class WholeSource : public RowSource {
  public:
   WholeSource(Backend& backend, const Dataset& dataset, CUstream_st* stream)
       : backend_(backend), dataset_(dataset), stream_(stream) {}
