@@ -25,6 +25,18 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(Threads REQUIRED)
 
+if(SCORESWEEP_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES all-major CACHE STRING "The GPUs to compile for; all-major is sm_75 and up")
+  endif()
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # the library names the static one itself, so that its users get it too
+  enable_language(CUDA)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    message(FATAL_ERROR "The GPU back end needs CUDA 13. Configure with -DSCORESWEEP_CUDA=OFF to build without it.")
+  endif()
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
 add_subdirectory(host)
 add_subdirectory(kernels)
 

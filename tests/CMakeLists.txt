@@ -26,6 +26,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_options(fuzz_read_text PRIVATE -fsanitize=fuzzer)
 endif()
 
+if(SCORESWEEP_CUDA)
+  add_subdirectory(gpu)
+endif()
+
 # The command, through the real program: one test for each file.
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_tests)

@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <array>
+
+#include <scoresweep/error.hpp>
+
+#include "backend/gpu.hpp"
+#include "reduce.hpp"
+#include "schedule.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace gpu {
+namespace {
+
+Sweeps take_sweeps(Arena& arena, const Part& part, const Method& method) {
+  const std::int64_t capacity = part.job_count * method.steps;
+  return {arena.take<Sweep>(part.sweep_count()),
+          part.sweep_count(),
+          arena.take<WideKey>(capacity),
+          arena.take<double>(capacity),
+          arena.take<double>(capacity),
+          arena.take<double>(capacity),
+          capacity,
+          method.steps};
+}
+
+/// The back end on one device. When a call returns, even by an exception, the device has finished with it.
+class DeviceBackend : public Backend {
+ public:
+  DeviceBackend(Workers& workers, Builder builder) : builder_(builder), uploader_(workers) { measure_room(); }
+
+  [[nodiscard]] int device() const { return context_.limits.device; }
+
+  std::int64_t max_rows(const Batch& batch) override { return most_rows_within(batch, room_); }
+
+  Census load(const Batch& batch) override {
+    if (batch.rows > kMaxElements || batch.segment_count() > kMaxElements) {
+      throw SystemError("a GPU takes at most " + with_commas(kMaxElements) + " rows at once");
+    }
+    batch_ = &batch;
+    context_.stream = batch.stream;
+    make_room(load_bytes(batch, batch.rows));
+    try {
+      loaded_ = load_rows(context_, uploader_, resident_, batch);
+    } catch (...) {
+      abandon();
+      throw;
+    }
+    return std::move(loaded_.census);
+  }
+
+  Answers measure(const Questions& questions) override {
+    Answers answers(batch_->sweep_count(), questions);
+    if (batch_->sweep_count() == 0) return answers;
+    try {
+      run(plan(questions), questions, answers);
+    } catch (...) {
+      abandon();
+      throw;
+    }
+    return answers;
+  }
+
+ private:
+  void abandon() noexcept {
+    uploader_.abandon();
+    context_.abandon();
+  }
+
+  /// Asking is slow, so it is done only when memory has to grow. A tenth is left for CUDA and other programs.
+  void measure_room() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    room_ = (static_cast<std::int64_t>(free) + resident_.capacity() + context_.scratch.capacity()) / 10 * 9;
+  }
+
+  void make_room(LoadBytes bytes) {
+    // Neither arena may hold on to memory that the other needs.
+    if (!resident_.has_room(bytes.resident) || resident_.capacity() > bytes.resident + room_ / 20 + Arena::kSlack) {
+      resident_ = {};
+      context_.scratch = {};
+    }
+    resident_.reset(bytes.resident);
+    context_.scratch.reset(bytes.scratch);
+  }
+
+  Schedule plan(const Questions& questions) {
+    const auto within_room = [&] {
+      return schedule_parts(*batch_, loaded_, questions, context_.limits, builder_, room_ - resident_.capacity());
+    };
+    Schedule schedule = within_room();
+    if (!context_.scratch.has_room(schedule.bytes())) {
+      measure_room();
+      schedule = within_room();
+    }
+    context_.scratch.reset(schedule.bytes());
+    return schedule;
+  }
+
+  void run(const Schedule& schedule, const Questions& questions, Answers& answers) {
+    std::byte* buffers = context_.scratch.take<std::byte>(schedule.score_buffers() * schedule.score_bytes);
+    const auto upload = [&](std::size_t part) {
+      return start_upload(schedule.parts[part], buffers + part % 2 * schedule.score_bytes);
+    };
+    std::vector<DeviceJob> jobs = upload(0);
+    for (std::size_t i = 0; i < schedule.parts.size(); ++i) {
+      const Arena::Scope temporaries(context_.scratch);
+      const PlannedPart& planned = schedule.parts[i];
+      const Part part = send_part(planned, jobs, questions);
+      const Sweeps sweeps = take_sweeps(context_.scratch, part, planned.method);
+      uploader_.finish_before(context_.stream);
+      {
+        const Arena::Scope building(context_.scratch);
+        planned.method.build(context_, part, sweeps);
+      }
+      const DeviceAnswers found = answer_questions(context_, part, sweeps, questions);
+      // The other buffer is free, since the part before this one has been waited for.
+      if (i + 1 < schedule.parts.size()) jobs = upload(i + 1);
+      collect(part, sweeps, found, planned.first_job * part.rows.segments, questions, answers);
+    }
+  }
+
+  std::vector<DeviceJob> start_upload(const PlannedPart& planned, std::byte* buffer) {
+    const auto jobs = std::span(batch_->jobs).subspan(planned.first_job, planned.job_count);
+    std::vector<Column> scores;
+    for (const Job& job : jobs) scores.push_back(job.scores.rows(0, batch_->rows));
+    uploader_.start(scores, buffer);
+    std::vector<DeviceJob> uploaded;
+    for (const Job& job : jobs) {
+      uploaded.push_back({scores[uploaded.size()], job.lower, job.truth, loaded_.positives[job.truth]});
+    }
+    return uploaded;
+  }
+
+  Part send_part(const PlannedPart& planned, const std::vector<DeviceJob>& jobs, const Questions& questions) {
+    Part part{planned.workload, loaded_.rows, context_.send(jobs), planned.job_count};
+    part.invalid = context_.zeros<int>(1);
+    if (!questions.probes.empty()) {
+      std::vector<WideKey> probes;
+      for (const auto& list : std::span(questions.probes).subspan(planned.first_job, planned.job_count)) {
+        probes.insert(probes.end(), list.begin(), list.end());
+      }
+      part.probes = context_.send(probes);
+    }
+    if (!questions.surroundings.empty()) {
+      const auto own = questions.surroundings.subspan(planned.first_job * part.rows.segments, part.sweep_count());
+      part.surroundings = context_.send(std::vector(own.begin(), own.end()));
+    }
+    return part;
+  }
+
+  void collect(const Part& part, const Sweeps& sweeps, const DeviceAnswers& found, std::int64_t first_sweep,
+               const Questions& questions, Answers& answers) {
+    const auto fetch = [&](auto& all, const auto* own, std::int64_t each) {
+      context_.fetch(all.data() + first_sweep * each, own, sweeps.count * each);
+    };
+    int invalid = 0;
+    context_.fetch(&invalid, part.invalid, 1);
+    fetch(answers.areas, found.areas, std::ssize(questions.areas));
+    fetch(answers.choices, found.choices, std::ssize(questions.goals));
+    fetch(answers.probed, found.probed, questions.probe_count());
+    context_.wait();
+    if (invalid != 0) throw InvalidRows();
+    if (questions.hull) fetch_hulls(context_, sweeps, answers.hulls.data() + first_sweep);
+    if (questions.on_sweep) deliver_sweeps(context_, sweeps, first_sweep, questions);
+  }
+
+  Builder builder_;
+  Context context_;
+  Uploader uploader_;
+  Arena resident_;
+  std::int64_t room_ = 0;  ///< the bytes that both arenas may have
+  const Batch* batch_ = nullptr;
+  LoadedRows loaded_;
+};
+
+/// Follows the caller from one current device to another.
+class GpuBackend : public Backend {
+ public:
+  GpuBackend(Workers& workers, Builder builder)
+      : workers_(workers), builder_(builder), backend_(std::make_unique<DeviceBackend>(workers, builder)) {}
+
+  std::int64_t max_rows(const Batch& batch) override { return on_current_device().max_rows(batch); }
+  Census load(const Batch& batch) override { return on_current_device().load(batch); }
+  Answers measure(const Questions& questions) override { return backend_->measure(questions); }
+
+ private:
+  Backend& on_current_device() {
+    if (backend_->device() != current_device()) backend_ = std::make_unique<DeviceBackend>(workers_, builder_);
+    return *backend_;
+  }
+
+  Workers& workers_;
+  Builder builder_;
+  std::unique_ptr<DeviceBackend> backend_;
+};
+
+}  // namespace
+}  // namespace gpu
+
+std::unique_ptr<Backend> make_gpu_backend(Workers& workers, Builder builder) {
+  if (const GpuSearch search = find_gpus(); search.usable.empty()) {
+    throw SystemError("there is no GPU to use: " + search.why_none, "--device cpu gives the same results without one");
+  }
+  return std::make_unique<gpu::GpuBackend>(workers, builder);
+}
+
+}  // namespace scoresweep::detail

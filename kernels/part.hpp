@@ -1,0 +1,82 @@
+// A part is as many jobs of a batch as are done at once. A builder turns it into sweeps, all in device memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "rows.hpp"
+
+namespace scoresweep::detail::gpu {
+
+/// What a run of jobs has in common: all that the choice of a builder, and its memory, depend on.
+struct Workload {
+  std::int64_t rows = 0;
+  std::int64_t segments = 1;
+  std::int64_t jobs = 1;
+  int score_bytes = 4;
+  std::int64_t most_positives = 0;
+  std::int64_t fewest_positives = 0;
+  std::int64_t probes = 0;
+  bool weighted = false;
+  bool complete = false;
+  bool uploaded = false;  ///< scores come from the host, so a part holds few jobs
+
+  [[nodiscard]] constexpr int key_bytes() const { return score_bytes == 8 ? 8 : 4; }
+  /// Every row counts as one, in the one sweep of its job.
+  [[nodiscard]] constexpr bool is_plain() const { return !weighted && segments == 1; }
+  [[nodiscard]] constexpr std::int64_t most_pivots() const { return most_positives + probes; }
+  [[nodiscard]] constexpr std::int64_t most_negatives() const { return rows - fewest_positives; }
+};
+
+struct DeviceJob {
+  Column scores;
+  bool lower = false;
+  int truth = 0;
+  Count positives = 0;
+};
+
+struct Part {
+  Workload workload;
+  Rows rows;
+  const DeviceJob* jobs = nullptr;
+  std::int64_t job_count = 0;
+  const WideKey* probes = nullptr;             ///< by job
+  const Surroundings* surroundings = nullptr;  ///< by sweep, or null
+  int* invalid = nullptr;                      ///< set for a NaN score
+
+  [[nodiscard]] constexpr std::int64_t sweep_count() const { return job_count * rows.segments; }
+};
+
+/// The steps of all sweeps lie end to end. Only the device knows how many each has, which saves a synchronisation.
+struct Sweeps {
+  Sweep* list = nullptr;
+  std::int64_t count = 0;
+  WideKey* key = nullptr;
+  double* tp = nullptr;
+  double* fp_above = nullptr;
+  double* fp = nullptr;
+  std::int64_t capacity = 0;  ///< steps
+  std::int64_t longest = 0;   ///< no sweep has more steps
+
+  static constexpr std::int64_t kStepBytes = sizeof(WideKey) + 3 * sizeof(double);
+
+  [[nodiscard]] SCORESWEEP_HOST_DEVICE std::int64_t offset_of(const Sweep& sweep) const { return sweep.key - key; }
+};
+
+/// A builder, and its needs for each job of a workload.
+struct Method {
+  void (*build)(Context&, const Part&, const Sweeps&) = nullptr;
+  std::int64_t steps = 0;
+  std::int64_t scratch_bytes = 0;
+};
+
+/// Each is empty where the builder cannot do the work on this device.
+Method general_method(const Workload& workload);
+std::optional<Method> split_method(const Workload& workload);
+std::optional<Method> rank_method(const Workload& workload, const Limits& limits);
+std::optional<Method> block_method(const Workload& workload, const Limits& limits);
+std::optional<Method> count_method(const Workload& workload);
+
+Method choose_method(const Workload& workload, const Limits& limits, Builder forced);
+
+}  // namespace scoresweep::detail::gpu

@@ -1,0 +1,54 @@
+// What the labels, weights and segments of a batch become on the device.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "context.hpp"
+#include "upload.hpp"
+
+namespace scoresweep::detail::gpu {
+
+/// A number of rows, or a place among them. A part has at most `kMaxElements` scores, so it fits with a bit to spare.
+/// Longer sweeps come in ranges, whose 128-bit surroundings are added when steps are written.
+using Count = std::uint32_t;
+constexpr std::int64_t kMaxElements = std::numeric_limits<std::int32_t>::max();
+
+/// A bit for each of 32 rows, set for the positives.
+using Marks = std::uint32_t;
+constexpr int kRowsPerWord = 32;
+
+struct Rows {
+  std::int64_t count = 0;
+  std::int64_t words = 0;                ///< of marks, for each truth
+  const Marks* marks = nullptr;          ///< by truth, then by word
+  const Count* marked_before = nullptr;  ///< a running total over `marks`, which may wrap: use differences
+  bool weighted = false;
+  bool segmented = false;
+  Column weights{};
+  Column ids{};
+  std::int64_t segments = 1;
+  Units units{};
+  const Masses* totals = nullptr;  ///< by truth, then by segment
+};
+
+struct LoadedRows {
+  Rows rows;
+  Census census;
+  std::vector<Count> positives;  ///< by truth, whatever they weigh
+};
+
+/// Device memory for `load_rows`: what stays until the next load, and what it needs only while it runs.
+struct LoadBytes {
+  std::int64_t resident = 0;
+  std::int64_t scratch = 0;
+};
+
+LoadBytes load_bytes(const Batch& batch, std::int64_t rows);
+
+/// Synchronises once, or twice to find the units of weights. Throws InvalidRows.
+LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, const Batch& batch);
+
+}  // namespace scoresweep::detail::gpu

@@ -1,0 +1,98 @@
+#include "schedule.hpp"
+
+#include <algorithm>
+
+#include "reduce.hpp"
+
+namespace scoresweep::detail::gpu {
+namespace {
+
+/// The limit of a grid's second dimension.
+constexpr std::int64_t kMostJobs = 65'535;
+
+/// Uploaded parts are kept small, so that there is little to compute once the last has arrived.
+constexpr std::int64_t kUploadedPartBytes = 32 << 20;
+
+/// The jobs from `first` on whose scores have the same width.
+Workload workload_from(const Batch& batch, const LoadedRows& loaded, const Questions& questions, std::int64_t first) {
+  Workload workload{.rows = batch.rows,
+                    .segments = batch.segment_count(),
+                    .jobs = 0,
+                    .score_bytes = size_of(batch.jobs[first].scores.type),
+                    .fewest_positives = batch.rows,
+                    .probes = questions.probe_count(),
+                    .weighted = batch.weights.has_value(),
+                    .complete = questions.complete};
+  for (const Job& job : std::span(batch.jobs).subspan(first)) {
+    if (size_of(job.scores.type) != workload.score_bytes) break;
+    const std::int64_t positives = loaded.positives[job.truth];
+    workload.most_positives = std::max(workload.most_positives, positives);
+    workload.fewest_positives = std::min(workload.fewest_positives, positives);
+    workload.uploaded |= job.scores.memory == Memory::host;
+    ++workload.jobs;
+  }
+  return workload;
+}
+
+std::int64_t score_bytes_per_job(const Workload& workload) {
+  const Column scores{.type = Type::uint8, .memory = workload.uploaded ? Memory::host : Memory::device};
+  return upload_bytes(scores, workload.rows * workload.score_bytes);
+}
+
+std::int64_t work_bytes_per_job(const Workload& workload, const Method& method, const Questions& questions) {
+  const std::int64_t inputs = sizeof(DeviceJob) + workload.probes * sizeof(WideKey) +
+                              (questions.surroundings.empty() ? 0 : workload.segments * sizeof(Surroundings));
+  const std::int64_t sweeps = method.steps * Sweeps::kStepBytes + workload.segments * sizeof(Sweep);
+  const std::int64_t answers = questions.areas.size() * sizeof(Mean) + questions.goals.size() * sizeof(Choice) +
+                               workload.probes * sizeof(Counts);
+  const std::int64_t reducing =
+      method.steps * kReductionBytesPerStep + workload.segments * (kReductionBytesPerSweep + answers);
+  return inputs + sweeps + std::max(method.scratch_bytes, reducing);
+}
+
+}  // namespace
+
+Schedule schedule_parts(const Batch& batch, const LoadedRows& loaded, const Questions& questions, const Limits& limits,
+                        Builder forced, std::int64_t budget) {
+  Schedule schedule;
+  for (std::int64_t first = 0; first < std::ssize(batch.jobs);) {
+    const Workload workload = workload_from(batch, loaded, questions, first);
+    const Method method = choose_method(workload, limits, forced);
+    const std::int64_t scores = score_bytes_per_job(workload);
+    const std::int64_t work = work_bytes_per_job(workload, method, questions);
+    // Another run of jobs may have the largest scores, so a share of the budget is left for them.
+    const std::int64_t fitting = (workload.jobs == std::ssize(batch.jobs) ? budget : budget / 2) / (2 * scores + work);
+    const std::int64_t most =
+        std::min({kMostJobs, fitting, kMaxElements / std::max({workload.rows, workload.segments, method.steps}),
+                  scores > 0 ? kUploadedPartBytes / scores : kMostJobs});
+    const std::int64_t each = divide_up(workload.jobs, divide_up(workload.jobs, std::max<std::int64_t>(most, 1)));
+    for (std::int64_t done = 0; done < workload.jobs; done += each) {
+      schedule.parts.push_back({workload, method, first + done, std::min(each, workload.jobs - done)});
+    }
+    schedule.score_bytes = std::max(schedule.score_bytes, each * scores);
+    schedule.work_bytes = std::max(schedule.work_bytes, each * work);
+    first += workload.jobs;
+  }
+  return schedule;
+}
+
+std::int64_t most_rows_within(const Batch& batch, std::int64_t budget) {
+  // Complete sweeps from the general builder take the most memory.
+  Workload worst{.segments = batch.segment_count(), .weighted = batch.weights.has_value(), .complete = true};
+  for (const Job& job : batch.jobs) {
+    worst.score_bytes = std::max(worst.score_bytes, size_of(job.scores.type));
+    worst.uploaded |= job.scores.memory == Memory::host;
+  }
+  const auto bytes_for = [&](std::int64_t rows) {
+    worst.rows = rows;
+    const LoadBytes load = load_bytes(batch, rows);
+    const std::int64_t job = 2 * score_bytes_per_job(worst) + work_bytes_per_job(worst, general_method(worst), {});
+    return load.resident + std::max(load.scratch, job);
+  };
+  // Memory grows no faster than in a straight line from no rows to the most.
+  const std::int64_t fixed = bytes_for(0);
+  const std::int64_t per_row = divide_up(bytes_for(kMaxElements) - fixed, kMaxElements);
+  return std::clamp<std::int64_t>((budget - fixed) / per_row, 1, kMaxElements);
+}
+
+}  // namespace scoresweep::detail::gpu

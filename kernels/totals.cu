@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <array>
+
+#include "algorithms.cuh"
+#include "rows.cuh"
+#include "totals.hpp"
+
+namespace scoresweep::detail::gpu {
+namespace {
+
+/// A sum of masses that 64-bit atomics can add to. A mass is cut into limbs so narrow that no carry is needed.
+struct MassSum {
+  static constexpr int kLimbs = 3;
+  static constexpr int kLimbBits = 32;
+  static_assert(kWeightBits < kLimbs * kLimbBits && kMaxElements < std::int64_t{1} << (64 - kLimbBits));
+
+  std::uint64_t limbs[kLimbs];
+
+  __device__ void add(Mass mass) {
+    for (int i = 0; i < kLimbs; ++i, mass >>= kLimbBits) {
+      const std::uint64_t limb = i + 1 < kLimbs ? static_cast<std::uint32_t>(mass) : static_cast<std::uint64_t>(mass);
+      if (limb != 0) atomically(limbs[i]).fetch_add(limb, cuda::memory_order_relaxed);
+    }
+  }
+
+  __device__ Mass total() const {
+    Mass sum = 0;
+    for (int i = 0; i < kLimbs; ++i) sum += Mass{limbs[i]} << i * kLimbBits;
+    return sum;
+  }
+};
+
+/// One segment under one truth.
+struct Cell {
+  MassSum tp;
+  MassSum fp;
+  std::uint64_t rows;
+
+  __device__ void add(Masses masses, std::uint64_t more_rows) {
+    tp.add(masses.tp);
+    fp.add(masses.fp);
+    atomically(rows).fetch_add(more_rows, cuda::memory_order_relaxed);
+  }
+};
+
+/// Threads that share the rows of one truth, each taking every so many.
+std::int64_t threads_over(const Context& context, const Rows& rows) {
+  const Limits& limits = context.limits;
+  return std::min<std::int64_t>(divide_up(rows.count, 16), limits.multiprocessors * limits.threads_per_multiprocessor);
+}
+
+/// Few cells are kept in several copies, so that threads do not queue at one address.
+std::int64_t copies_of(std::int64_t cells) { return std::clamp<std::int64_t>((1 << 14) / (cells + 1), 1, 64); }
+
+__device__ void add_rows(const Rows& rows, int truth, std::int64_t first, std::int64_t stride, Cell* cells,
+                         int* invalid) {
+  std::int64_t open = 0;
+  Masses masses;
+  std::uint64_t count = 0;
+  for (std::int64_t row = first; row < rows.count; row += stride) {
+    const std::int64_t segment = segment_of(rows, row);
+    const double weight = weight_of(rows, row);
+    if (segment < 0 || segment >= rows.segments || !(weight >= 0 && weight < HUGE_VAL)) return set_flag(invalid);
+    if (weight == 0) continue;
+    if (segment != open && count > 0) {
+      cells[open].add(masses, count);
+      masses = {};
+      count = 0;
+    }
+    open = segment;
+    masses = masses + masses_of(rows, weight, is_positive(rows, truth, row));
+    ++count;
+  }
+  if (count > 0) cells[open].add(masses, count);
+}
+
+}  // namespace
+
+Units find_units(Context& context, const Rows& rows, std::int64_t truths) {
+  // Doubles above zero have the order of their bits.
+  auto* largest_bits = context.zeros<std::uint64_t>(2);
+  const std::int64_t threads = threads_over(context, rows);
+  for_each_index(context, truths * threads, [=] __device__(std::int64_t i) {
+    double positive = 0;
+    double negative = 0;
+    const auto truth = static_cast<int>(i / threads);
+    for (std::int64_t row = i % threads; row < rows.count; row += threads) {
+      const double weight = weight_of(rows, row);
+      const bool marked = is_positive(rows, truth, row);
+      if (marked && weight > positive) positive = weight;
+      if (!marked && weight > negative) negative = weight;
+    }
+    const auto offer = [](std::uint64_t& largest, double weight) {
+      const auto bits = bits_as<std::uint64_t>(weight);
+      if (bits > atomically(largest).load(cuda::memory_order_relaxed)) {
+        atomically(largest).fetch_max(bits, cuda::memory_order_relaxed);
+      }
+    };
+    offer(largest_bits[0], positive);
+    offer(largest_bits[1], negative);
+  });
+  std::array<std::uint64_t, 2> largest{};
+  context.fetch(largest.data(), largest_bits, 2);
+  context.wait();
+  return {unit_exponent(bits_as<double>(largest[0])), unit_exponent(bits_as<double>(largest[1]))};
+}
+
+const std::int64_t* add_up_totals(Context& context, const Rows& rows, std::int64_t truths, Masses* totals,
+                                  int* invalid) {
+  const std::int64_t cells = truths * rows.segments;
+  const std::int64_t copies = copies_of(cells);
+  const std::int64_t threads = threads_over(context, rows);
+  Cell* sums = context.zeros<Cell>(copies * cells);
+  for_each_index(context, truths * threads, [=] __device__(std::int64_t i) {
+    const auto truth = static_cast<int>(i / threads);
+    add_rows(rows, truth, i % threads, threads, sums + i % copies * cells + truth * rows.segments, invalid);
+  });
+  auto* rows_by_segment = context.scratch.take<std::int64_t>(rows.segments);
+  for_each_index(context, cells, [=] __device__(std::int64_t cell) {
+    Masses masses;
+    std::int64_t count = 0;
+    for (std::int64_t copy = 0; copy < copies; ++copy) {
+      const Cell& sum = sums[copy * cells + cell];
+      masses = masses + Masses{sum.tp.total(), sum.fp.total()};
+      count += static_cast<std::int64_t>(sum.rows);
+    }
+    totals[cell] = masses;
+    if (cell < rows.segments) rows_by_segment[cell] = count;
+  });
+  return rows_by_segment;
+}
+
+std::int64_t totals_bytes(std::int64_t truths, std::int64_t segments) {
+  return copies_of(truths * segments) * truths * segments * sizeof(Cell) + segments * sizeof(std::int64_t);
+}
+
+}  // namespace scoresweep::detail::gpu

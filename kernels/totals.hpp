@@ -1,0 +1,20 @@
+// The part of a census that weights and segments add.
+#pragma once
+
+#include <cstdint>
+
+#include "rows.hpp"
+
+namespace scoresweep::detail::gpu {
+
+/// From each class's largest weight under any truth. Synchronises.
+Units find_units(Context& context, const Rows& rows, std::int64_t truths);
+
+/// Writes `totals`, and returns the rows in each segment. Sets `invalid` for a weight or an id out of range.
+const std::int64_t* add_up_totals(Context& context, const Rows& rows, std::int64_t truths, Masses* totals,
+                                  int* invalid);
+
+/// The scratch memory that these need.
+std::int64_t totals_bytes(std::int64_t truths, std::int64_t segments);
+
+}  // namespace scoresweep::detail::gpu

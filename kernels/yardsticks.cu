@@ -1,0 +1,175 @@
+#include <thrust/sort.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+
+#include <scoresweep/error.hpp>
+
+#include "algorithms.cuh"
+#include "rows.cuh"
+#include "yardsticks.hpp"
+
+namespace scoresweep::detail {
+namespace gpu {
+namespace {
+
+/// The stock pipeline shares no formula with the back end, so agreeing with it is a check.
+struct StockSums {
+  std::uint64_t twice_pairs_won = 0;
+  double precisions = 0;
+
+  __host__ __device__ friend StockSums operator+(StockSums a, StockSums b) {
+    return {a.twice_pairs_won + b.twice_pairs_won, a.precisions + b.precisions};
+  }
+};
+
+template <class T>
+T fetch_one(Context& context, const T* value) {
+  T copy{};
+  context.fetch(&copy, value, 1);
+  context.wait();
+  return copy;
+}
+
+template <class T, class Term>
+T stock_sum(Context& context, int count, Term term) {
+  T* sum = context.scratch.take<T>(1);
+  run_cub(context, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceReduce::TransformReduce(storage, bytes, thrust::counting_iterator<int>(0), sum, count,
+                                              cuda::std::plus<>{}, cuda::proclaim_return_type<T>(std::move(term)), T{});
+  });
+  return fetch_one(context, sum);
+}
+
+Count count_labels(Context& context, const std::uint8_t* labels, int rows) {
+  return stock_sum<Count>(context, rows, [=] __device__(int row) -> Count { return labels[row]; });
+}
+
+/// Returns the last row of each tie.
+template <class Score>
+const Count* sort_and_find_ties(Context& context, const Column& column, std::uint8_t* labels, int* tie_count) {
+  const auto rows = static_cast<Count>(column.size);
+  auto* scores = context.scratch.take<Score>(rows);
+  if (size_of(column.type) == sizeof(Score)) {
+    check(cudaMemcpyAsync(scores, column.data, rows * sizeof(Score), cudaMemcpyDefault));
+  } else {
+    for_each_index(context, rows, [=] __device__(std::int64_t row) { scores[row] = value_at<Score>(column, row); });
+  }
+  run_thrust(context.stream, context.scratch, [&](auto policy) {
+    thrust::sort_by_key(policy, scores, scores + rows, labels, thrust::greater<Score>());
+  });
+  auto* ends = context.scratch.take<Count>(rows);
+  const auto ends_tie = [=] __device__(Count i) -> bool { return i + 1 == rows || scores[i] != scores[i + 1]; };
+  run_cub(context, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceSelect::If(storage, bytes, thrust::counting_iterator<Count>(0), ends, tie_count, rows, ends_tie);
+  });
+  return ends;
+}
+
+struct Widen {
+  __host__ __device__ Count operator()(std::uint8_t label) const { return label; }
+};
+
+StockSums stock_sums(Context& context, const Column& scores, const Column& unsorted_labels, std::uint64_t negatives) {
+  const Arena::Scope temporaries(context.scratch);
+  const auto rows = static_cast<int>(scores.size);
+  auto* labels = context.scratch.take<std::uint8_t>(rows);
+  check(cudaMemcpyAsync(labels, unsorted_labels.data, rows, cudaMemcpyDefault));
+  int* ties = context.scratch.take<int>(1);
+  const Count* ends = scores.type == Type::float64 ? sort_and_find_ties<double>(context, scores, labels, ties)
+                                                   : sort_and_find_ties<float>(context, scores, labels, ties);
+  auto* running_tp = context.scratch.take<Count>(rows);
+  run_cub(context, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(storage, bytes, thrust::make_transform_iterator(labels, Widen{}), running_tp,
+                                         rows);
+  });
+  return stock_sum<StockSums>(context, fetch_one(context, ties), [=] __device__(int tie) -> StockSums {
+    const Count flagged = ends[tie] + 1;
+    const Count tp = running_tp[flagged - 1];
+    const Count flagged_above = tie > 0 ? ends[tie - 1] + 1 : 0;
+    const Count tp_above = tie > 0 ? running_tp[flagged_above - 1] : 0;
+    const std::uint64_t positives = tp - tp_above;
+    return {positives * (2 * negatives - (flagged - tp) - (flagged_above - tp_above)),
+            positives > 0 ? static_cast<double>(positives) * tp / flagged : 0};
+  });
+}
+
+struct ColumnGroup {
+  static constexpr int kSize = 64;
+  Column columns[kSize];
+};
+
+/// Something must depend on what is read, or the compiler drops the loads.
+__device__ volatile std::uint32_t sink;
+
+/// `blockIdx.y` is the column.
+__global__ void read_columns(const __grid_constant__ ColumnGroup group) {
+  const Column column = group.columns[blockIdx.y];
+  const std::int64_t bytes = column.size * size_of(column.type);
+  const std::int64_t packs = has_packs(column) ? bytes / 16 : 0;
+  const std::int64_t thread = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const std::int64_t threads = std::int64_t{gridDim.x} * blockDim.x;
+  std::uint32_t sum = 0;
+#pragma unroll 4
+  for (std::int64_t i = thread; i < packs; i += threads) {
+    const uint4 pack = static_cast<const uint4*>(column.data)[i];
+    sum ^= pack.x ^ pack.y ^ pack.z ^ pack.w;
+  }
+  for (std::int64_t i = packs * 16 + thread; i < bytes; i += threads) {
+    sum ^= static_cast<const std::uint8_t*>(column.data)[i];
+  }
+  if (sum == 0x9e37'79b9) sink = sum;
+}
+
+}  // namespace
+}  // namespace gpu
+
+DeviceCopy::DeviceCopy(const Column& host) : column_(host) {
+  const std::int64_t bytes = host.size * size_of(host.type);
+  memory_ = gpu::allocate_on_device(bytes);
+  gpu::check(cudaMemcpy(memory_.get(), host.data, bytes, cudaMemcpyDefault));
+  gpu::check(cudaStreamSynchronize(nullptr));
+  column_.data = memory_.get();
+  column_.memory = Memory::device;
+}
+
+struct StockPipeline::State {
+  gpu::Context context;
+  Column labels;
+  std::int64_t positives = 0;
+};
+
+StockPipeline::StockPipeline(const Column& labels, Type score_type) : state_(std::make_shared<State>()) {
+  if (labels.size > gpu::kMaxElements) throw InputError("the stock pipeline takes fewer than 2^31 rows");
+  state_->labels = labels;
+  // The sort needs the pairs twice and a little more. The ends of ties and the running total come after it.
+  const std::int64_t pair_bytes = (score_type == Type::float64 ? sizeof(double) : sizeof(float)) + 1;
+  state_->context.scratch.reset(labels.size * (pair_bytes + std::max<std::int64_t>(pair_bytes, 8) + 1));
+  state_->positives =
+      gpu::count_labels(state_->context, static_cast<const std::uint8_t*>(labels.data), static_cast<int>(labels.size));
+}
+
+StockAreas StockPipeline::run(const Column& scores) {
+  const std::int64_t negatives = state_->labels.size - state_->positives;
+  const gpu::StockSums sums = gpu::stock_sums(state_->context, scores, state_->labels, negatives);
+  const auto positives = static_cast<double>(state_->positives);
+  return {static_cast<double>(sums.twice_pairs_won) / (2 * positives * static_cast<double>(negatives)),
+          sums.precisions / positives};
+}
+
+void read_once(std::span<const Column> columns) {
+  constexpr int kThreads = 256;
+  const gpu::Limits limits = gpu::limits_of_current_device();
+  const int blocks = 4 * limits.multiprocessors * limits.threads_per_multiprocessor / kThreads;
+  for (std::size_t first = 0; first < columns.size(); first += gpu::ColumnGroup::kSize) {
+    const auto count = static_cast<int>(std::min<std::size_t>(columns.size() - first, gpu::ColumnGroup::kSize));
+    gpu::ColumnGroup group;
+    std::ranges::copy(columns.subspan(first, count), group.columns);
+    gpu::read_columns<<<dim3(gpu::divide_up(blocks, count), count), kThreads>>>(group);
+    gpu::check(cudaGetLastError());
+  }
+  gpu::check(cudaStreamSynchronize(nullptr));
+}
+
+}  // namespace scoresweep::detail

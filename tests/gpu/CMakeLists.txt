@@ -1,0 +1,20 @@
+add_library(gpu_contenders OBJECT contenders.cpp)
+target_link_libraries(gpu_contenders PUBLIC parity_suite)
+target_include_directories(gpu_contenders PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+add_executable(gpu_tests device_test.cpp)
+target_link_libraries(gpu_tests PRIVATE gpu_contenders parity_suite)
+add_test(NAME gpu.device COMMAND gpu_tests)
+set_tests_properties(gpu.device PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  PASSED  \\] 0 tests.\n\\[  SKIPPED")
+
+# The back end on a CPU. Linked ahead of the library, these objects take the place of its kernels and of CUDA.
+add_library(emulated_gpu OBJECT emulated_kernels.cpp emulated_runtime.cpp emulated_threads.cpp)
+target_include_directories(emulated_gpu PUBLIC .)
+target_include_directories(emulated_gpu SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(emulated_gpu PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+target_compile_options(emulated_gpu PRIVATE -fno-strict-aliasing)  # kernels lay several types over shared memory
+target_link_libraries(emulated_gpu PUBLIC scoresweep_internal)
+
+add_executable(emulated_gpu_tests emulated_parity_test.cpp)
+target_link_libraries(emulated_gpu_tests PRIVATE emulated_gpu gpu_contenders parity_suite)
+gtest_discover_tests(emulated_gpu_tests)

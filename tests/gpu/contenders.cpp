@@ -1,0 +1,80 @@
+#include "contenders.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "backend/gpu.hpp"
+#include "runtime.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+class Relocating : public Backend {
+ public:
+  Relocating(Workers& workers, Memory memory) : memory_(memory), backend_(make_gpu_backend(workers)) {}
+
+  Census load(const Batch& batch) override {
+    copies_.clear();
+    batch_ = batch;
+    batch_.stream = stream_.get();
+    for (Truth& truth : batch_.truths) relocate(truth.labels);
+    for (Job& job : batch_.jobs) relocate(job.scores);
+    if (batch_.weights) relocate(*batch_.weights);
+    if (batch_.segments) relocate(batch_.segments->ids);
+    return backend_->load(batch_);
+  }
+
+  Answers measure(const Questions& questions) override { return backend_->measure(questions); }
+
+ private:
+  /// Device copies are not waited for: the back end must read them in the order of the stream.
+  void relocate(Column& column) {
+    column.memory = memory_;
+    if (column.size == 0) return;
+    const auto* first = static_cast<const std::byte*>(column.data);
+    const auto* last = static_cast<const std::byte*>(column.rows(column.size - 1, 1).data);
+    const auto [low, high] = std::minmax(first, last);
+    const std::int64_t bytes = high - low + size_of(column.type);
+    const std::int64_t misalignment = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(low) % 16);
+    std::byte* copy = nullptr;
+    if (memory_ == Memory::device) {
+      copy = copies_.emplace_back(gpu::allocate_on_device(misalignment + bytes)).get() + misalignment;
+      gpu::check(cudaMemcpyAsync(copy, low, bytes, cudaMemcpyDefault, stream_.get()));
+    } else {
+      copy = copies_.emplace_back(gpu::allocate_pinned(misalignment + bytes)).get() + misalignment;
+      std::memcpy(copy, low, bytes);
+    }
+    column.data = copy + (first - low);
+  }
+
+  Memory memory_;
+  gpu::Stream stream_ = gpu::make_stream();
+  std::vector<std::shared_ptr<std::byte>> copies_;
+  Batch batch_;
+  std::unique_ptr<Backend> backend_;
+};
+
+}  // namespace
+
+std::vector<Contender> gpu_contenders(const std::string& device, const std::vector<Builder>& builders,
+                                      const Contender& settings) {
+  constexpr std::array kNames = {"Automatic", "General", "Rank", "Block", "Count"};
+  std::vector<Contender> contenders;
+  for (const Builder builder : builders) {
+    Contender& contender = contenders.emplace_back(settings);
+    contender.name = device + kNames.at(static_cast<std::size_t>(builder));
+    contender.make = [builder](Workers& workers) { return make_gpu_backend(workers, builder); };
+  }
+  return contenders;
+}
+
+std::unique_ptr<Backend> make_resident_backend(Workers& workers) {
+  return std::make_unique<Relocating>(workers, Memory::device);
+}
+
+std::unique_ptr<Backend> make_pinned_backend(Workers& workers) {
+  return std::make_unique<Relocating>(workers, Memory::host);
+}
+
+}  // namespace scoresweep::detail

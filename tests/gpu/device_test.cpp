@@ -1,0 +1,53 @@
+// The tests that need a real GPU.
+#include <cstdlib>
+
+#include "backend/gpu.hpp"
+#include "contenders.hpp"
+#include "samples.hpp"
+#include "yardsticks.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+void need_gpu() {
+  const GpuSearch search = find_gpus();
+  if (!search.usable.empty()) return;
+  const char* required = std::getenv("SCORESWEEP_REQUIRE_GPU");
+  ASSERT_FALSE(required != nullptr && std::string_view(required) == "1") << "no GPU: " << search.why_none;
+  GTEST_SKIP() << "no GPU: " << search.why_none;
+}
+
+std::vector<Contender> contenders() {
+  using enum Builder;
+  auto all = gpu_contenders("", {automatic, general, rank, block, count}, {.set_up = need_gpu});
+  all.push_back({.name = "Resident", .make = make_resident_backend, .set_up = need_gpu});
+  all.push_back({.name = "Pinned", .make = make_pinned_backend, .set_up = need_gpu});
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, Parity, testing::ValuesIn(contenders()), name_of_contender);
+
+class Yardsticks : public testing::Test {
+  void SetUp() override { need_gpu(); }
+};
+
+TEST_F(Yardsticks, StockAgreesWithTheReference) {
+  Samples samples(1);
+  const Column labels = samples.labels(100'003, 0.05);
+  const DeviceCopy device_labels(labels);
+  for (const Type type : kScoreTypes) {
+    const Batch batch{labels.size, {{labels}}, {{samples.scores(labels, Shape::logit, type)}}};
+    const auto reference = make_reference_backend();
+    reference->load(batch);
+    const std::vector<Mean> want = reference->measure({.areas = {{Area::Kind::roc}, {Area::Kind::pr_step}}}).areas;
+
+    const DeviceCopy scores(batch.jobs.front().scores);
+    read_once(std::array{device_labels.column(), scores.column()});
+    const StockAreas got = StockPipeline(device_labels.column(), type).run(scores.column());
+    EXPECT_NEAR(got.roc_auc, want[0].sum / want[0].weight, 1e-12);
+    EXPECT_NEAR(got.average_precision, want[1].sum / want[1].weight, 1e-12);
+  }
+}
+
+}  // namespace
+}  // namespace scoresweep::detail
