@@ -62,6 +62,7 @@ target_link_libraries(scoresweep_internal INTERFACE scoresweep fmt::fmt)
 find_package(Arrow REQUIRED)
 find_package(ArrowAcero REQUIRED)
 find_package(Parquet REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 
 # Of Arrow, this takes only the header of the C data interface.
@@ -103,15 +104,17 @@ add_library(scoresweep_io STATIC
   io/reader.cpp
   io/scan.cpp
   io/source.cpp
+  io/tallies.cpp
+  io/tally_collector.cpp
+  io/tally_format.cpp
   io/text_blocks.cpp
 )
 target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
-  Arrow::arrow_shared ArrowAcero::arrow_acero_shared Parquet::parquet_shared simdjson::simdjson)
+  Arrow::arrow_shared ArrowAcero::arrow_acero_shared Parquet::parquet_shared nlohmann_json::nlohmann_json simdjson::simdjson)
 
 # Reports and the command.
 find_package(utf8proc REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_library(scoresweep_report STATIC
   report/area_sections.cpp
@@ -150,6 +153,7 @@ add_executable(scoresweep_cli
   cli/report_folder.cpp
   cli/streams.cpp
   cli/synthetic.cpp
+  cli/tally_file.cpp
 )
 set_target_properties(scoresweep_cli PROPERTIES OUTPUT_NAME scoresweep RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(scoresweep_cli PRIVATE

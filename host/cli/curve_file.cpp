@@ -8,7 +8,7 @@
 
 #include <scoresweep/error.hpp>
 
-#include "io/parquet_writer.hpp"
+#include "cli/parquet_draft.hpp"
 #include "report/csv.hpp"
 #include "report/flat_slices.hpp"
 #include "report/unicode.hpp"
@@ -99,7 +99,7 @@ class CsvCurves : public CurveFile {
 
 class ParquetCurves : public CurveFile {
  public:
-  explicit ParquetCurves(Draft& draft) : draft_(draft) {}
+  explicit ParquetCurves(Draft& draft) : file_(draft) {}
 
   void write(const CurvePiece& piece) override {
     constexpr std::int64_t kBatchPoints = 1 << 14;
@@ -114,19 +114,19 @@ class ParquetCurves : public CurveFile {
       }
       std::vector<ParquetWriter::Values> columns(keys.begin(), keys.end());
       columns.insert(columns.end(), numbers_.begin(), numbers_.end());
-      draft_.write_through([&] { writer_->write(count, columns); });
+      file_.write(count, columns);
     }
   }
 
   void finish() override {
     start({});
-    draft_.write_through([&] { writer_->close(); });
+    file_.close();
   }
 
  private:
   void start(std::span<const std::string> slice_columns) {
     using Kind = ParquetWriter::Kind;
-    if (writer_) return;
+    if (file_.is_open()) return;
     keys_ = std::make_unique<CurveKeys>(slice_columns);
     std::vector<ParquetWriter::Field> fields;
     for (std::string& title : keys_->titles()) fields.push_back({std::move(title), Kind::text});
@@ -134,13 +134,11 @@ class ParquetCurves : public CurveFile {
       const bool may_be_undefined = title == "fpr" || title == "recall";
       fields.push_back({std::string(title), may_be_undefined ? Kind::float64_nan_as_null : Kind::float64});
     }
-    const auto lock = defer_interrupts();  // opening must not bring back a draft that a signal has just deleted
-    draft_.write_through([&] { writer_ = std::make_unique<ParquetWriter>(draft_.hidden(), fields); });
+    file_.open(fields);
   }
 
-  Draft& draft_;
+  ParquetDraft file_;
   std::unique_ptr<CurveKeys> keys_;
-  std::unique_ptr<ParquetWriter> writer_;
   std::array<std::vector<double>, kNumbers> numbers_;
 };
 

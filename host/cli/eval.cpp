@@ -6,6 +6,7 @@
 #include "cli/earlier_report.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report_folder.hpp"
+#include "cli/tally_file.hpp"
 #include "io/evaluate_files.hpp"
 #include "report/eval_document.hpp"
 
@@ -32,6 +33,7 @@ struct EvalOptions {
   fs::path thresholds_from;
   fs::path out;
   fs::path curves;
+  fs::path tally;
 };
 
 template <fs::path EvalOptions::* path>
@@ -44,12 +46,15 @@ constexpr Option<EvalOptions> kThresholdsFromOption{
     "thresholds-from", "FILE", "Measure each model at the thresholds that an earlier JSON report chose", false,
     set_path<&EvalOptions::thresholds_from>};
 
-constexpr std::array<Option<EvalOptions>, 3> kOutputOptions{{
+constexpr std::array<Option<EvalOptions>, 4> kOutputOptions{{
     {"all", "", "Print every model, slice and threshold, however many", false,
      [](EvalOptions& options, std::string_view) { options.length = Length::complete; }},
     {"out", "DIR", "Write each table as a CSV file, and report.json", false, set_path<&EvalOptions::out>},
     {"curves", "FILE", "Write a point for every distinct score, to a .csv or .parquet file", false,
      set_path<&EvalOptions::curves>},
+    {"save-tally", "FILE",
+     "Write the counts at every distinct score, to a .parquet file that eval can merge with others", false,
+     set_path<&EvalOptions::tally>},
 }};
 
 constexpr Option<FileJob> kMemoryLimitOption{
@@ -86,9 +91,14 @@ Report evaluate_and_save(const EvalOptions& options, const Typed& typed) {
   const auto curves = options.curves.empty() ? nullptr : make_curve_file(outputs, options.curves, workers);
   if (curves) request.on_curve = [&curves](const CurvePiece& piece) { curves->write(piece); };
 
-  Report report = evaluate_with_progress(options.job, request);
+  FileJob job = options.job;
+  std::optional<TallyFile> tally;
+  if (!options.tally.empty()) job.on_tally = std::bind_front(&TallyFile::write, &tally.emplace(outputs, options.tally));
+
+  Report report = evaluate_with_progress(std::move(job), request);
   record(typed, report.settings);
   if (curves) curves->finish();
+  if (tally) tally->finish();
   if (folder) folder->write(report, workers);
   outputs.commit();
   return report;

@@ -1,6 +1,7 @@
 #include "driver/stored_rows.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "driver/dataset_checks.hpp"
 
@@ -29,6 +30,15 @@ StoredRows StoredRows::select(std::size_t first, std::size_t count, bool groups)
   for (std::size_t i = 1; i < columns_of(selected).size(); ++i)
     positions.push_back(i + (i <= count ? first : left_out));
   return {std::move(selected), detail::select(extents, positions)};
+}
+
+StoredRows StoredRows::without_last_slicing() const {
+  Dataset rest = outline;
+  rest.slicings.pop_back();
+  std::vector<std::size_t> positions(columns_of(rest).size());
+  std::iota(positions.begin(), positions.end(), 0);
+  if (rest.groups) ++positions.back();
+  return {std::move(rest), detail::select(extents, positions)};
 }
 
 const Dataset& StoredRows::load(const Extents& some, Loader& loader, Workers& workers) {

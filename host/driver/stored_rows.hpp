@@ -19,6 +19,7 @@ struct StoredRows {
   [[nodiscard]] std::vector<Type> types() const;
   /// The same rows with `count` of the models, from `first` on, and with or without the groups.
   [[nodiscard]] StoredRows select(std::size_t first, std::size_t count, bool groups) const;
+  [[nodiscard]] StoredRows without_last_slicing() const;
   /// Points the outline at some of the rows, loaded into memory.
   const Dataset& load(const Extents& some, Loader& loader, Workers& workers);
 };

@@ -49,6 +49,26 @@ std::vector<Named> reorder(const std::vector<Named>& own, const std::string& own
 
 }  // namespace
 
+void add_crossing_of_all(SliceColumns& by) {
+  if (by.size() < 2) return;
+  std::vector<Named> all;
+  for (const auto& crossed : by) all.insert(all.end(), crossed.begin(), crossed.end());
+  by.push_back(without_repeats(std::move(all)));
+}
+
+SliceColumns bind_slices(const Selection& selection, Columns& columns) {
+  SliceColumns by;
+  std::set<std::set<int>> crossings;
+  for (const std::string& typed : selection.by) {
+    std::vector<Named> crossed = without_repeats(columns.many(typed, "by", true));
+    std::set<int> slots;
+    for (const Named& column : crossed) slots.insert(column.slot);
+    if (crossings.insert(slots).second) by.push_back(std::move(crossed));
+  }
+  if (selection.cross_all_slices) add_crossing_of_all(by);
+  return by;
+}
+
 Binding::Binding(const Selection& selection, Columns available) : columns(std::move(available)) {
   if (!selection.label.empty()) label = columns.one(selection.label, "label", true);
   if (!selection.counts.empty()) {
@@ -59,13 +79,7 @@ Binding::Binding(const Selection& selection, Columns available) : columns(std::m
   }
   if (!selection.weight.empty()) weight = columns.one(selection.weight, "weight", false);
   if (!selection.group.empty()) group = columns.one(selection.group, "group", true);
-  std::set<std::set<int>> crossings;
-  for (const std::string& typed : selection.by) {
-    std::vector<Named> crossed = without_repeats(columns.many(typed, "by", true));
-    std::set<int> slots;
-    for (const Named& column : crossed) slots.insert(column.slot);
-    if (crossings.insert(slots).second) by.push_back(std::move(crossed));
-  }
+  by = bind_slices(selection, columns);
   for (const std::string& typed : selection.where) where.emplace_back(typed, columns);
 
   first_score_slot = static_cast<int>(columns.wanted().size());

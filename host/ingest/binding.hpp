@@ -30,6 +30,9 @@ struct Binding {
   int first_score_slot = 0;  ///< from here on, slots are used only as scores
 };
 
+SliceColumns bind_slices(const Selection& selection, Columns& columns);
+void add_crossing_of_all(SliceColumns& by);
+
 /// For each of `names`, whether --lower names it. Throws InputError if it names anything else.
 std::vector<bool> find_lower(const Selection& selection, const std::vector<std::string>& names);
 

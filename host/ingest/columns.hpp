@@ -30,7 +30,8 @@ struct Field {
 
 struct Header {
   std::vector<Field> fields{};
-  bool complete = true;  ///< no more can turn up in later rows
+  bool complete = true;                ///< no more can turn up in later rows
+  std::optional<std::string> tally{};  ///< what a tally says about itself
 };
 
 /// A column that an option uses.

@@ -23,6 +23,7 @@ struct Selection {
   std::vector<std::string> where;
   std::string join;
   bool drop_missing = false;
+  bool cross_all_slices = false;  ///< for a tally: after several slicings comes one that crosses all their columns
 };
 
 std::span<const Option<Selection>> selection_options();

@@ -8,6 +8,7 @@
 #include "ingest/collector.hpp"
 #include "io/join.hpp"
 #include "io/scan.hpp"
+#include "io/tallies.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail {
@@ -49,6 +50,10 @@ struct BoundSource {
 BoundSource open_bound(const FileJob& job, const ReadOptions& options, int file) {
   BoundSource bound{std::make_unique<Source>(job.inputs[file], options)};
   if (bound.source->is_blank()) return {};
+  if (bound.source->header().tally) {
+    throw InputError(fmt::format("{} is a tally, not rows with labels", name_of(job.inputs[file])),
+                     "name only tallies, and leave out --label and --score");
+  }
   bound.binding = std::make_shared<Binding>(job.selection, Columns(bound.source->header(), name_of(job.inputs[file])));
   bound.source->select(bound.binding->columns);
   return bound;
@@ -93,14 +98,18 @@ Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Eva
 
 }  // namespace
 
-Report evaluate_files(const FileJob& job, const Request& request) {
-  validate(job.selection);
+Report evaluate_files(FileJob job, const Request& request) {
   request.validate();
   if (job.inputs.empty()) throw InputError("no input is named");
+  job.selection.cross_all_slices = job.on_tally != nullptr;
+  if (reads_tallies(job)) return evaluate_tallies(job, request);
+  validate(job.selection);
   const std::int64_t memory = memory_for_rows(job.memory_limit);
   Engine engine(job.execution, memory);
   RowStore store(job.execution.device, memory);
-  const auto evaluate = [&](const StoredRows& rows) { return engine.evaluate(rows, request); };
+  const auto evaluate = [&](const StoredRows& rows) {
+    return engine.evaluate(job.on_tally ? save_tally(job, engine, rows, request.negative_rate) : rows, request);
+  };
   if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), evaluate, store);
   return evaluate_stacked(job, memory, evaluate, store);
 }

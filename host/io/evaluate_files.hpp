@@ -26,15 +26,19 @@ struct Progress {
   std::optional<double> share_read;  ///< unknown for a pipe
 };
 
+struct TallyInfo;
+struct TallyPiece;
+
 struct FileJob {
   std::vector<InputFile> inputs;
   Selection selection;
   Execution execution;
   std::optional<std::int64_t> memory_limit{};   ///< bytes
   std::function<void(Progress)> on_progress{};  ///< called from any thread, never by two at once
-  std::size_t block_bytes = 256 << 10;          ///< of text, which one thread parses at a time
+  std::function<void(const TallyInfo&, const TallyPiece&)> on_tally{};
+  std::size_t block_bytes = 256 << 10;  ///< of text, which one thread parses at a time
 };
 
-Report evaluate_files(const FileJob& job, const Request& request);
+Report evaluate_files(FileJob job, const Request& request);
 
 }  // namespace scoresweep::detail

@@ -2,6 +2,7 @@
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
@@ -16,6 +17,7 @@
 #include "ingest/arrow_cells.hpp"
 #include "io/arrow_status.hpp"
 #include "io/reader.hpp"
+#include "io/tally_format.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -77,6 +79,9 @@ class ParquetReader final : public Reader {
     Owned<ArrowSchema> exported;
     check(arrow::ExportSchema(*schema, &exported), corrupt_);
     header_ = header_of(exported);
+    if (const auto& pairs = metadata_->key_value_metadata(); pairs && pairs->Contains(kTallyKey)) {
+      header_.tally = check(pairs->Get(kTallyKey), corrupt_);
+    }
     list_leaves(reader_->manifest().schema_fields, leaves_);
   }
 

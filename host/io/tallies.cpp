@@ -1,0 +1,132 @@
+#include "io/tallies.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/scan.hpp"
+#include "io/tally_collector.hpp"
+#include "support/memory.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+std::unique_ptr<Source> open_plainly(const FileJob& job, std::size_t file) {
+  return std::make_unique<Source>(job.inputs[file], ReadOptions{[](const Columns&) { return 1.0; }, job.block_bytes});
+}
+
+bool is_tally(const Header& header) {
+  const auto has = [&](std::string_view name) { return std::ranges::count(header.fields, name, &Field::name) > 0; };
+  return header.tally || std::ranges::all_of(kTallyColumns, has);
+}
+
+/// Not every SQL engine can write metadata. Without it, each further column is a way to slice.
+TallyInfo info_of(const Header& header, const std::string& file) {
+  if (!is_tally(header)) {
+    throw InputError(fmt::format("{} is not a tally, as the first input is", file),
+                     "save a tally of it with --save-tally");
+  }
+  if (header.tally) return TallyInfo::parse(*header.tally, file);
+  TallyInfo info;
+  for (const Field& field : header.fields) {
+    if (field.origin == Field::Origin::top && std::ranges::count(kTallyColumns, field.name) == 0)
+      info.by.push_back({field.name});
+  }
+  return info;
+}
+
+void refuse_row_options(const Selection& selection) {
+  const auto refuse = [](bool given, std::string_view option, std::string_view why) {
+    if (given) throw InputError(fmt::format("{} cannot be used with tallies", option), std::string(why));
+  };
+  constexpr std::string_view kNeedsRows = "it needs single rows, which a tally does not keep: evaluate the raw files";
+  constexpr std::string_view kSettled = "that was settled when they were saved, so leave it out";
+  refuse(!selection.group.empty(), "--group", kNeedsRows);
+  refuse(!selection.join.empty(), "--join", kNeedsRows);
+  refuse(!selection.weight.empty(), "--weight", kSettled);
+  refuse(!selection.positive.empty() || !selection.negative.empty(), "--positive or --negative", kSettled);
+  refuse(!selection.lower.empty(), "--lower", kSettled);
+  refuse(!selection.score.empty(), "--score", "every model is evaluated; to keep only some, add --where model=NAME");
+}
+
+/// The last slicing has every slice column.
+Cut finest_cut(const Dataset& outline) { return outline.slicings.empty() ? Cut() : Cut(outline.slicings.size() - 1); }
+
+StoredRows without_added_slicing(const StoredRows& rows) {
+  return rows.outline.slicings.size() > 1 ? rows.without_last_slicing() : rows;
+}
+
+void hand_over(const FileJob& job, const TallyInfo& info, Engine& engine, const StoredRows& rows,
+               double negative_rate) {
+  engine.tally(rows,
+               {finest_cut(rows.outline), negative_rate, [&](const TallyPiece& piece) { job.on_tally(info, piece); }});
+}
+
+void save_merged(const FileJob& job, Engine& engine, std::vector<StoredRows>& models, const TallyInfo& read,
+                 double negative_rate) {
+  Dataset outline = without_added_slicing(models.front()).outline;
+  if (outline.weights && !outline.weights->are_counts) {
+    throw InputError("weighted tallies cannot be merged into one",
+                     "keep them all, and name them together to evaluate them");
+  }
+  for (const StoredRows& rows : std::span(models).subspan(1)) outline.models.push_back(rows.outline.models.front());
+  const TallyInfo info = TallyInfo::describe(outline, read.positive, negative_rate);
+  for (StoredRows& rows : models) {
+    hand_over(job, info, engine, rows, negative_rate);
+    rows = without_added_slicing(rows);
+  }
+}
+
+}  // namespace
+
+bool reads_tallies(const FileJob& job) {
+  const bool names_labels = !job.selection.label.empty() || !job.selection.counts.empty();
+  return !names_labels && is_regular_file(job.inputs.front().path) && is_tally(open_plainly(job, 0)->header());
+}
+
+Report evaluate_tallies(const FileJob& job, const Request& request) {
+  refuse_row_options(job.selection);
+  const std::string first_name = name_of(job.inputs.front());
+  const Header first_header = open_plainly(job, 0)->header();
+  const TallyInfo first = info_of(first_header, first_name);
+  const TallyBinding first_binding(job.selection, first, Columns(first_header, first_name));
+
+  // Half is for the models that wait, and half for the one that is evaluated.
+  const std::int64_t memory = memory_for_rows(job.memory_limit) / 2;
+  Engine engine(job.execution, memory);
+  FirstFault faults;
+  TallyCollector collector(first, first_binding.by, job.execution.device, memory, engine.workers().count(), faults);
+  scan(job, engine.workers(), faults, [&](int file) -> Feed {
+    auto source = open_plainly(job, file);
+    const std::string name = name_of(job.inputs[file]);
+    const TallyInfo own = info_of(source->header(), name);
+    own.require_match(name, first, first_name);
+    if (own.negative_rate != 1 && request.negative_rate != 1) {
+      throw InputError(
+          fmt::format("{} was saved with --negative-rate {}, which is in its counts", name, own.negative_rate),
+          "leave --negative-rate out");
+    }
+    const auto binding = std::make_shared<TallyBinding>(job.selection, first, Columns(source->header(), name));
+    source->select(binding->columns);
+    return {std::move(source),
+            [&, binding](const CellBatch& batch, int worker) { collector.add(*binding, batch, worker); },
+            [](const Header&) {}};
+  });
+
+  auto [models, rows] = collector.finish();
+  if (job.on_tally) save_merged(job, engine, models, first, request.negative_rate);
+  const Device device = engine.device_for(models.front().outline);
+  Results results;
+  for (const StoredRows& model : models) engine.measure(model, request, device, results);
+  for (auto& slice : results.slices) slice.rows = rows[slice.place.cut][slice.place.segment];
+  return report_of(std::move(results), device, rows.front().front());
+}
+
+StoredRows save_tally(const FileJob& job, Engine& engine, const StoredRows& rows, double negative_rate) {
+  StoredRows asked_for = without_added_slicing(rows);
+  hand_over(job, TallyInfo::describe(asked_for.outline, positive_labels(job.selection), negative_rate), engine, rows,
+            negative_rate);
+  return asked_for;
+}
+
+}  // namespace scoresweep::detail
