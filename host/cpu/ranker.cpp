@@ -103,6 +103,7 @@ void Ranker<Key>::choose_pivots(Piece<Key> piece, std::span<const WideKey> probe
 template <class Key>
 void Ranker<Key>::index_pivots(std::int64_t rows) {
   constexpr std::int64_t kMostZones = 2048;
+  constexpr std::int64_t kMostRowsWithoutIndex = 64;
   const std::span pivots(pivots_.data<const Key>(), size_);
   Key* const bounds = bounds_.reserve<Key>(2 * size_ + HWY_NAMESPACE::kWindow);
   for (std::size_t i = 0; i < pivots.size(); ++i) {
@@ -110,6 +111,11 @@ void Ranker<Key>::index_pivots(std::int64_t rows) {
     bounds[2 * i + 1] = pivots[i] + 1;
   }
   std::fill_n(bounds + 2 * size_, HWY_NAMESPACE::kWindow, std::numeric_limits<Key>::max());
+
+  // A group often has only a few rows. One window then holds all its bounds, and an index would cost more than it
+  // saves.
+  indexed_ = 2 * size_ > HWY_NAMESPACE::kWindow || rows > kMostRowsWithoutIndex;
+  if (!indexed_) return;
 
   // Finer cells take longer to set up, which pays where there are many rows to each pivot.
   map_.fit(pivots, std::min(rows / 8, kMostZones), rows > 8 * size_ ? 2 : 1);
@@ -127,6 +133,7 @@ template <class Key>
 template <class Sum>
 Sum* Ranker<Key>::count(std::span<const Stretch<Key>> stretches, int unit_exponent, Buffer& memory) {
   HWY_EXPORT_T(table, find_slots<Key>);
+  const Key* const bounds = bounds_.data<Key>();
   Sum* const sums = memory.reserve<Sum>(2 * size_ + 1);
   std::fill_n(sums, 2 * size_ + 1, 0);
   std::array<std::uint32_t, kBlockRows> slots;
@@ -134,9 +141,17 @@ Sum* Ranker<Key>::count(std::span<const Stretch<Key>> stretches, int unit_expone
     const Stretch<Key>& next = &stretch == &stretches.back() ? stretch : (&stretch)[1];
     RowRange{0, stretch.size}.for_each_block([&](const RowRange block) {
       const Key* keys = stretch.keys + block.first;
-      map_.apply(keys, block.count, slots.data());
-      HWY_DYNAMIC_DISPATCH_T(table)(bounds_.data<Key>(), first_bound_.data<std::uint32_t>(), keys, block.count,
-                                    next.keys, slots.data());
+      if (indexed_) {
+        map_.apply(keys, block.count, slots.data());
+        HWY_DYNAMIC_DISPATCH_T(table)(bounds, first_bound_.data<std::uint32_t>(), keys, block.count, next.keys,
+                                      slots.data());
+      } else {
+        for (std::int64_t i = 0; i < block.count; ++i) {
+          std::uint32_t reached = 0;
+          for (int k = 0; k < HWY_NAMESPACE::kWindow; ++k) reached += bounds[k] <= keys[i] ? 1 : 0;
+          slots[i] = reached;
+        }
+      }
       if constexpr (std::is_same_v<Sum, Mass>) {
         add_masses(stretch.weights + block.first, slots.data(), block.count, unit_exponent, next.weights, sums);
       } else {

@@ -31,6 +31,7 @@ class Ranker {
   // Each pivot, and the key after it. A row's slot is the number of bounds that its key reaches: 2i just above pivot
   // i, and 2i + 1 tied with it.
   Buffer bounds_;
+  bool indexed_ = false;
   KeyMap<Key> map_;
   Buffer first_bound_;  // by cell
   Buffer positive_slots_;
