@@ -47,7 +47,7 @@ def with_numpy(path: Path) -> Areas:
         rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         slices |= dict(zip(countries.dictionary.to_pylist(), rows, strict=True))
     slice_labels = {name: labels[rows] for name, rows in slices.items()}
-    areas = {}
+    areas: Areas = {}
     for model in MODELS:
         scores = table[model].to_numpy()
         areas |= {f"{model}/{name}": split_sort(slice_labels[name], scores[rows]) for name, rows in slices.items()}
@@ -59,7 +59,7 @@ def with_duckdb(path: Path) -> Areas:
     import duckdb
 
     duckdb.sql("set enable_progress_bar = false")
-    areas = {}
+    areas: Areas = {}
     for model in MODELS:
         for key, partition in (("''", ""), ("country", "partition by name")):
             query = f"""

@@ -31,7 +31,7 @@ template <bool DecimalCommas = false>
   constexpr fast_float::parse_options kOptions(fast_float::chars_format::general, DecimalCommas ? ',' : '.');
   double number = 0;
   const char* end = text.data() + text.size();
-  const auto parsed = fast_float::from_chars_advanced(text.data(), end, number, kOptions);
+  const auto parsed = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), number, kOptions);
   return parsed.ptr == end && parsed.ec == std::errc() ? number : parse_unusual(text, DecimalCommas);
 }
 

@@ -104,7 +104,12 @@ class CsvReader final : public Reader {
   Part next() override {
     TextBlock block = blocks_.next([this](std::span<char> text) { return find_row_end(text, shape_.separator); });
     if (block.text.empty()) return {};
-    return [this, block = std::move(block)](const Emit& emit) { decode(block.text, emit); };
+    return [this, block = std::move(block)](const Emit& emit) {
+      // Arrow's parser can overlook a separator or a line end that follows a NUL closely.
+      if (block.text.find('\0') != std::string_view::npos)
+        std::replace(&block.bytes[0], &block.bytes[block.text.size()], '\0', '\x1a');
+      decode(block.text, emit);
+    };
   }
 
  private:

@@ -32,7 +32,7 @@ std::shared_ptr<BlockParser> parse_run(std::string_view& text, char separator) {
   auto options = arrow::csv::ParseOptions::Defaults();
   options.delimiter = separator;
   options.invalid_row_handler = [&run](const arrow::csv::InvalidRow& row) {
-    run = {run.data(), row.text.data()};
+    run = run.substr(0, row.text.data() - run.data());
     return arrow::csv::InvalidRowResult::Error;
   };
   for (;;) {

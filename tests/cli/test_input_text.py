@@ -111,6 +111,12 @@ def test_a_compressed_file_is_never_read_short(scoresweep, compress):
         assert "in.csv.gz" in scoresweep.error("eval", "in.csv.gz", *OPTIONS)
 
 
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_nul_bytes_in_long_text_hide_no_row(scoresweep, quote):
+    text = "y,s,t\n" + "".join(f"1,0.5,{quote}{'x' * 50}{'\0' * (row % 20)}{quote}\n" for row in range(200))
+    assert scoresweep.json("eval", "-", *OPTIONS, stdin=text)["summary"][0]["rows"] == 200
+
+
 def test_a_wrong_gzip_checksum_is_an_error(scoresweep):
     scoresweep.write("in.csv.gz", gzip.compress(CLEAN.encode(), compresslevel=0).replace(b"0.35", b"0.45"))
     assert "in.csv.gz is cut off or corrupt" in scoresweep.error("eval", "in.csv.gz", *OPTIONS)
