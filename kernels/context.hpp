@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "arena.hpp"
@@ -8,7 +9,7 @@
 
 namespace scoresweep::detail::gpu {
 
-/// Where work runs: a device, a stream and working memory. Only `wait` is sure to synchronise.
+/// Where work runs: a device, a stream and working memory. Only `wait` and large copies synchronise.
 class Context {
  public:
   const Limits limits = limits_of_current_device();
@@ -26,12 +27,10 @@ class Context {
     return fill_bytes(scratch.take<T>(count), count, 0);
   }
 
-  /// Copies a table to scratch memory. CUDA has read pageable memory when it returns, so the table may then go.
+  /// Copies a table to scratch memory. The table may go as soon as this returns.
   template <class T>
-  const T* send(const std::vector<T>& table) {
-    T* copy = scratch.take<T>(table.size());
-    if (!table.empty()) check(cudaMemcpyAsync(copy, table.data(), table.size() * sizeof(T), cudaMemcpyDefault, stream));
-    return copy;
+  const T* send(std::span<const T> table) {
+    return static_cast<const T*>(send_bytes(table.data(), table.size_bytes()));
   }
 
   /// `host` is filled by the end of the next `wait`.
@@ -48,15 +47,20 @@ class Context {
  private:
   struct Delivery {
     void* host;
-    std::int64_t offset;
+    const std::byte* arrived;
     std::int64_t bytes;
   };
 
+  const void* send_bytes(const void* host, std::int64_t bytes);
   void fetch_bytes(void* host, const void* device, std::int64_t bytes);
+  /// Null if there is none.
+  std::byte* room_in_mailbox(std::int64_t bytes);
+  void copy_and_wait(void* to, const void* from, std::int64_t bytes);
 
-  /// Each copy to pageable memory would synchronise, so small results gather here.
+  /// A copy from or to pageable memory may synchronise, so small ones go through here.
   static constexpr std::int64_t kMailboxBytes = 1 << 20;
   PinnedMemory mailbox_ = allocate_pinned(kMailboxBytes);
+  std::int64_t mailbox_used_ = 0;
   std::vector<Delivery> deliveries_;
 };
 

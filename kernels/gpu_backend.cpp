@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <array>
-
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
@@ -31,7 +28,10 @@ class DeviceBackend : public Backend {
 
   [[nodiscard]] int device() const { return context_.limits.device; }
 
-  std::int64_t max_rows(const Batch& batch) override { return most_rows_within(batch, room_); }
+  std::int64_t max_rows(const Batch& batch) override {
+    if (most_rows_within(batch, room_) < batch.rows) measure_room();
+    return most_rows_within(batch, room_);
+  }
 
   Census load(const Batch& batch) override {
     if (batch.rows > kMaxElements || batch.segment_count() > kMaxElements) {
@@ -67,7 +67,7 @@ class DeviceBackend : public Backend {
     context_.abandon();
   }
 
-  /// Asking is slow, so it is done only when memory has to grow. A tenth is left for CUDA and other programs.
+  /// Asking is slow, so it is done only when memory is short. A tenth is left for CUDA and other programs.
   void measure_room() {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -134,18 +134,18 @@ class DeviceBackend : public Backend {
   }
 
   Part send_part(const PlannedPart& planned, const std::vector<DeviceJob>& jobs, const Questions& questions) {
-    Part part{planned.workload, loaded_.rows, context_.send(jobs), planned.job_count};
+    Part part{planned.workload, loaded_.rows, context_.send<DeviceJob>(jobs), planned.job_count};
     part.invalid = context_.zeros<int>(1);
     if (!questions.probes.empty()) {
       std::vector<WideKey> probes;
       for (const auto& list : std::span(questions.probes).subspan(planned.first_job, planned.job_count)) {
         probes.insert(probes.end(), list.begin(), list.end());
       }
-      part.probes = context_.send(probes);
+      part.probes = context_.send<WideKey>(probes);
     }
     if (!questions.surroundings.empty()) {
       const auto own = questions.surroundings.subspan(planned.first_job * part.rows.segments, part.sweep_count());
-      part.surroundings = context_.send(std::vector(own.begin(), own.end()));
+      part.surroundings = context_.send(own);
     }
     return part;
   }

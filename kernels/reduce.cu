@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t kLanes = 32;
 constexpr std::int64_t kFanIn = 32;
-constexpr int kMaxLevels = 6;  // a seventh would need more than kMaxElements steps
+constexpr int kMaxLevels = 5;  // a sixth would need more than kMaxElements steps
 
 /// Items `first`, `first + stride`, … below `last`.
 struct Strip {
@@ -84,8 +84,17 @@ struct Level {
 
 template <class Partial>
 struct Tree {
-  Level<Partial> levels[kMaxLevels + 1];
-  int height = 0;
+  Level<Partial> levels[kMaxLevels + 1];  ///< the first stands for the steps
+
+  /// The highest that serves a sweep. Indexing by a variable would move the tree to slow local memory.
+  __device__ Level<Partial> top_for(std::int64_t steps) const {
+    Level<Partial> top;
+    SCORESWEEP_UNROLL
+    for (const Level<Partial>& level : levels) {
+      if (level.partials != nullptr && level.serves(steps)) top = level;
+    }
+    return top;
+  }
 };
 
 template <class Asked>
@@ -124,20 +133,20 @@ const typename Asked::Answer* answer_all(Context& context, const Asked& asked, c
   auto* answers = context.scratch.take<typename Asked::Answer>(sweeps.count * asked.count);
   const Arena::Scope temporaries(context.scratch);
   Tree<Partial> tree;
+  int height = 0;
   // With many questions a slot takes more steps, so that there is never more than a partial result for each step.
   for (Level<Partial> level{.span = std::max(kFanIn, asked.count)}; level.serves(longest); level.span *= kFanIn) {
     level.slots = sweeps.capacity / level.span;
     level.partials = context.scratch.take<Partial>(level.slots * asked.count);
-    fill_level(context, asked, sweeps, tree.levels[tree.height], level);
-    tree.levels[++tree.height] = level;
+    fill_level(context, asked, sweeps, tree.levels[height], level);
+    tree.levels[++height] = level;
   }
   for_each_index(context, sweeps.count * asked.count, [=] __device__(std::int64_t i) {
     const Sweep sweep = sweeps.list[i / asked.count];
     const std::int64_t question = i % asked.count;
-    int top = tree.height;
-    while (top > 0 && !tree.levels[top].serves(sweep.size)) --top;
-    const Strip all{0, sweep.size / tree.levels[top].span, 1};
-    answers[i] = asked.finish(question, sweep, fold_strip(asked, question, sweeps, sweep, tree.levels[top], all));
+    const Level<Partial> top = tree.top_for(sweep.size);
+    const Strip all{0, sweep.size / top.span, 1};
+    answers[i] = asked.finish(question, sweep, fold_strip(asked, question, sweeps, sweep, top, all));
   });
   return answers;
 }
@@ -155,8 +164,8 @@ const Counts* count_at_probes(Context& context, const Part& part, const Sweeps& 
 }  // namespace
 
 DeviceAnswers answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions) {
-  const AreaQuestions areas{context.send(questions.areas), std::ssize(questions.areas)};
-  const GoalQuestions goals{context.send(questions.goals), std::ssize(questions.goals)};
+  const AreaQuestions areas{context.send<Area>(questions.areas), std::ssize(questions.areas)};
+  const GoalQuestions goals{context.send<Goal>(questions.goals), std::ssize(questions.goals)};
   const bool scans = !std::ranges::all_of(questions.goals, &Goal::is_search);
   return {answer_all(context, areas, sweeps, sweeps.longest),
           answer_all(context, goals, sweeps, scans ? sweeps.longest : 0), count_at_probes(context, part, sweeps)};

@@ -1,4 +1,4 @@
-add_library(gpu_contenders OBJECT contenders.cpp)
+add_library(gpu_contenders OBJECT contenders.cpp large_inputs_test.cpp)
 target_link_libraries(gpu_contenders PUBLIC parity_suite)
 target_include_directories(gpu_contenders PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -15,6 +15,6 @@ target_compile_definitions(emulated_gpu PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVI
 target_compile_options(emulated_gpu PRIVATE -fno-strict-aliasing)  # kernels lay several types over shared memory
 target_link_libraries(emulated_gpu PUBLIC scoresweep_internal)
 
-add_executable(emulated_gpu_tests emulated_parity_test.cpp)
+add_executable(emulated_gpu_tests emulated_parity_test.cpp resources_test.cpp)
 target_link_libraries(emulated_gpu_tests PRIVATE emulated_gpu gpu_contenders parity_suite)
 gtest_discover_tests(emulated_gpu_tests)

@@ -8,6 +8,8 @@
 
 namespace scoresweep::detail {
 
+class LargeInputs : public Parity {};
+
 /// The GPU back end with each of these builders forced.
 std::vector<Contender> gpu_contenders(const std::string& device, const std::vector<Builder>& builders,
                                       const Contender& settings);

@@ -26,6 +26,7 @@ std::vector<Contender> contenders() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Parity, testing::ValuesIn(contenders()), name_of_contender);
+INSTANTIATE_TEST_SUITE_P(Gpu, LargeInputs, testing::ValuesIn(contenders()), name_of_contender);
 
 class Yardsticks : public testing::Test {
   void SetUp() override { need_gpu(); }

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 #include <stdexcept>
-#include <vector>
 
 #include "emulator.hpp"
 
@@ -170,26 +169,12 @@ cudaError_t cudaMemsetAsync(void* memory, int byte, std::size_t bytes, cudaStrea
   return call([&] { stream_of(stream).queue.emplace_back([=] { std::memset(memory, byte, bytes); }); });
 }
 
-/// Pageable memory is read, or written, before the call returns.
+/// CUDA does not promise to have finished with pageable memory when it returns, so this has not.
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind, cudaStream_t stream) {
-  const cudaMemoryType source = type_of_range(from, bytes);
-  const cudaMemoryType target = type_of_range(to, bytes);
-  if ((source == cudaMemoryTypeDevice) == (target == cudaMemoryTypeDevice)) {
+  if ((type_of_range(from, bytes) == cudaMemoryTypeDevice) == (type_of_range(to, bytes) == cudaMemoryTypeDevice)) {
     throw std::logic_error("a copy that does not go between the host and the device");
   }
-  return call([&] {
-    auto& queue = stream_of(stream).queue;
-    if (source == cudaMemoryTypeUnregistered) {
-      const auto* first = static_cast<const char*>(from);
-      queue.emplace_back([=, staged = std::vector(first, first + bytes)] { std::memcpy(to, staged.data(), bytes); });
-    } else {
-      queue.emplace_back([=] { std::memcpy(to, from, bytes); });
-    }
-    if (target == cudaMemoryTypeUnregistered) {
-      ++state.synchronisations;
-      drain(stream);
-    }
-  });
+  return call([&] { stream_of(stream).queue.emplace_back([=] { std::memcpy(to, from, bytes); }); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {

@@ -1,0 +1,183 @@
+// What only an emulated device lets a test see or cause: memory, launches, waits and failures.
+#include <gtest/gtest.h>
+
+#include <scoresweep/error.hpp>
+
+#include "backend/gpu.hpp"
+#include "contenders.hpp"
+#include "emulator.hpp"
+#include "parity_checks.hpp"
+#include "report_checks.hpp"
+#include "runtime.hpp"
+#include "samples.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using emulator::state;
+
+const Questions& two_areas() {
+  static const Questions questions{.areas = {{Area::Kind::roc}, {Area::Kind::pr_step}}};
+  return questions;
+}
+
+class Emulated : public testing::Test {
+ protected:
+  void SetUp() override { state = {}; }
+  void TearDown() override { state = {}; }
+
+  Batch batch_of(std::int64_t rows, double prevalence, int jobs = 1, Type type = Type::float32) {
+    const Column labels = samples_.labels(rows, prevalence);
+    Batch batch{rows, {{labels}}, {}};
+    for (int job = 0; job < jobs; ++job) batch.jobs.push_back({samples_.scores(labels, Shape::logit, type)});
+    return batch;
+  }
+
+  Samples samples_{1};
+  Workers workers_{2};
+};
+
+TEST_F(Emulated, OneModelAtFivePercentTakesUnderEightBytesARow) {
+  const Batch batch = batch_of(1'000'000, 0.05);
+  const auto backend = make_resident_backend(workers_);
+  backend->load(batch);
+  backend->measure(every_question(false));
+  EXPECT_LT(state.most_allocated - 5 * batch.rows, 8 * batch.rows);
+}
+
+TEST_F(Emulated, ASecondCallAllocatesNothingAndWaitsTwice) {
+  for (const auto& [rows, prevalence, type] : {std::tuple(3000, 0.05, Type::float32),
+                                               {300'000, 0.05, Type::float64},
+                                               {300'000, 0.9, Type::float32},
+                                               {300'000, 0.5, Type::bfloat16}}) {
+    for (const int segments : {1, 5000}) {
+      Batch batch = batch_of(rows, prevalence, 3, type);
+      if (segments > 1) batch.segments = {samples_.ids(rows, segments), segments};
+      const auto backend = make_gpu_backend(workers_);
+      // The ring of pinned pieces fills on the first calls.
+      for (int call = 0; call < 3; ++call) {
+        state.allocations = state.synchronisations = 0;
+        backend->load(batch);
+        backend->measure(two_areas());
+      }
+      EXPECT_EQ(state.allocations, 0) << rows << " rows, " << segments << " segments";
+      EXPECT_EQ(state.synchronisations, 2) << rows << " rows, " << segments << " segments";
+    }
+  }
+}
+
+TEST_F(Emulated, LaunchesDoNotGrowWithQuestionsOrJobs) {
+  const auto cost = [&](int jobs, int copies) {
+    const Batch batch = batch_of(5000, 0.05, jobs);
+    const std::vector<WideKey> probes(10 * copies, key_of<std::uint32_t>(0.5F, false));
+    const Questions questions{.areas = std::vector<Area>(copies),
+                              .goals = std::vector<Goal>(copies, {Goal::Kind::youden}),
+                              .probes = {static_cast<std::size_t>(jobs), probes}};
+    const auto backend = make_gpu_backend(workers_);
+    backend->load(batch);
+    state.launches = state.synchronisations = 0;
+    backend->measure(questions);
+    return std::pair(state.launches, state.synchronisations);
+  };
+  EXPECT_EQ(cost(40, 30), cost(1, 1));
+}
+
+TEST_F(Emulated, AsManyRowsAsPromisedFitWhateverIsAsked) {
+  state.device.memory = 8 << 20;
+  for (const Type type : {Type::float16, Type::float32, Type::float64}) {
+    for (const bool weighted : {false, true}) {
+      const auto backend = make_gpu_backend(workers_);
+      Batch batch = batch_of(150'000, 0.9, 3, type);
+      if (weighted) batch.weights = samples_.weights(batch.rows);
+      if (weighted) batch.segments = {samples_.ids(batch.rows, 100), 100};
+      const std::int64_t most = backend->max_rows(batch);
+      ASSERT_GT(most, state.device.memory / 200);
+      ASSERT_LT(most, batch.rows);
+      batch.rows = most;
+      for (const bool complete : {false, true}) expect_same_answers(*backend, batch, every_question(complete));
+    }
+  }
+}
+
+TEST_F(Emulated, RowsThatDoNotFitGiveTheSameReport) {
+  state.device.memory = 3 << 20;
+  const Batch batch = batch_of(120'000, 0.1, 2);
+  const Dataset dataset{batch.truths[0].labels, {{"a", batch.jobs[0].scores}, {"b", batch.jobs[1].scores, true}}};
+  const Request request{.at = {{"fpr=0.02", "recall=0.8", "max-f1"}}, .grid = {-1, 0, 1}, .hull = true};
+  const Report report = Evaluator({Device::gpu}).evaluate(dataset, request);
+  expect_same_report(report, Evaluator({Device::reference}).evaluate(dataset, request));
+}
+
+TEST_F(Emulated, RunningOutOfMemoryIsAnErrorThatPasses) {
+  const Batch batch = batch_of(100'000, 0.5);
+  const auto backend = make_gpu_backend(workers_);
+  backend->load(batch);
+  state.device.memory = state.allocated;
+  EXPECT_THROW(backend->measure(two_areas()), SystemError);
+  state.device = emulator::kH100;
+  expect_same_answers(*backend, batch, two_areas());
+}
+
+TEST_F(Emulated, EveryFailedCallIsASystemErrorAndLeavesNothingRunning) {
+  Batch batch = batch_of(500, 0.2, 1);
+  batch.jobs.push_back({samples_.scores(batch.truths[0].labels, Shape::logit, Type::float64)});
+  for (const bool weighted : {false, true}) {
+    if (weighted) batch.weights = samples_.weights(batch.rows);
+    const auto backend = make_gpu_backend(workers_, Builder::rank);
+    const auto evaluate = [&] {
+      backend->load(batch);
+      backend->measure(every_question(false));
+    };
+    for (int warm_up = 0; warm_up < 3; ++warm_up) evaluate();
+    constexpr std::int64_t kNever = 1'000'000;
+    state.calls_until_failure = kNever;
+    evaluate();
+    const std::int64_t calls = kNever - state.calls_until_failure;
+    ASSERT_GT(calls, 20);
+    for (std::int64_t call = 0; call < calls; ++call) {
+      state.calls_until_failure = call;
+      ASSERT_THROW(evaluate(), SystemError) << "call " << call;
+      ASSERT_TRUE(emulator::all_streams_are_idle()) << "call " << call;
+      expect_same_answers(*backend, batch, two_areas());
+    }
+  }
+}
+
+TEST_F(Emulated, MemoryMovesToTheCurrentDevice) {
+  const Batch batch = batch_of(1000, 0.1);
+  const auto backend = make_gpu_backend(workers_);
+  expect_same_answers(*backend, batch, two_areas());
+  const std::int64_t allocations = std::exchange(state.allocations, 0);
+  state.current_device = 1;
+  expect_same_answers(*backend, batch, two_areas());
+  EXPECT_EQ(state.allocations, allocations);
+}
+
+TEST_F(Emulated, DownloadPacksAnyStride) {
+  const std::vector<std::int16_t> values = {1, 2, 3, 4, 5, 6, 7};
+  const gpu::DeviceMemory memory = gpu::allocate_on_device(sizeof(std::int16_t) * values.size());
+  gpu::check(cudaMemcpyAsync(memory.get(), values.data(), sizeof(std::int16_t) * values.size(), cudaMemcpyDefault));
+  const auto downloaded = [&](std::int64_t first, std::int64_t stride) {
+    std::vector<std::int16_t> found(3);
+    download({memory.get() + first * sizeof(std::int16_t), Type::int16, 3, stride, Memory::device}, found.data(), {});
+    return found;
+  };
+  EXPECT_EQ(downloaded(1, 1), (std::vector<std::int16_t>{2, 3, 4}));
+  EXPECT_EQ(downloaded(0, 3), (std::vector<std::int16_t>{1, 4, 7}));
+  EXPECT_EQ(downloaded(6, -2), (std::vector<std::int16_t>{7, 5, 3}));
+  EXPECT_EQ(downloaded(4, 0), (std::vector<std::int16_t>{5, 5, 5}));
+}
+
+TEST_F(Emulated, TheSearchSaysWhyThereIsNoGpu) {
+  EXPECT_EQ(find_gpus().usable.at(0).compute_capability, 90);
+  state.device.capability = 61;
+  EXPECT_TRUE(find_gpus().why_none.starts_with("Emulated GPU has compute capability 6.1, and this build needs 7.5"));
+  state.driver_version = 12'040;
+  EXPECT_TRUE(find_gpus().why_none.starts_with("the NVIDIA driver supports CUDA 12.4; update it"));
+  state.driver_version = 0;
+  EXPECT_TRUE(find_gpus().why_none.starts_with("no NVIDIA driver is installed"));
+  EXPECT_THROW(make_gpu_backend(workers_), SystemError);
+}
+
+}  // namespace
+}  // namespace scoresweep::detail
