@@ -79,7 +79,9 @@ class Annotator {
     const Step past = measured_.choice(model_, place_, measured_.plan().goal_past(rule)).step;
     const double budget = rule.value * measured_.total(place_).fp;
     const bool buys_a_row = !measured_.in_whole_rows() || std::ldexp(budget, measured_.units().negative_exponent) >= 1;
-    return buys_a_row && past.at.tp > past.above.tp && point.flagged.fp < budget / 2;
+    // A sweep without the negatives' own steps gives a later step, which starts past the budget too.
+    const bool crosses = past.above.fp / measured_.total(place_).fp <= measured_.plan().goal_past(rule).target;
+    return buys_a_row && crosses && past.at.tp > past.above.tp && point.flagged.fp < budget / 2;
   }
 
   [[nodiscard]] Confusion confusion(const Point& point) const { return {point.flagged, measured_.total(place_), {}}; }
