@@ -55,49 +55,51 @@ def with_numpy(path: Path) -> Areas:
 
 
 def with_duckdb(path: Path) -> Areas:
-    """Counts for each distinct score, and one window over them."""
+    """Ranks all rows in one window and sums over the positives, which beats running sums over distinct scores."""
     import duckdb
 
     duckdb.sql("set enable_progress_bar = false")
     areas: Areas = {}
-    for model in MODELS:
-        for key, partition in (("''", ""), ("country", "partition by name")):
+    for key, partition in (("''", ""), ("country", "partition by name")):
+        rows = f"(select {key} as name, * from '{path}/*.parquet')"
+        duckdb.sql(f"create or replace table totals as select name, count(*) total, sum(y) p from {rows} group by name")
+        for model in MODELS:
             query = f"""
-                with counts as (
-                    select {key} as name, {model} as score, sum(y)::bigint as p, count(*) - p as n
-                    from '{path}/*.parquet' group by all
-                ), sweep as (
-                    select name, p, n, sum(p) over down as tp, sum(n) over down as fp from counts
-                    window down as ({partition} order by score desc rows unbounded preceding)
+                with positives as (
+                    select name, y, {model} as score, rank() over down as first, cume_dist() over down as share
+                    from {rows} window down as ({partition} order by {model} desc) qualify y = 1
+                ), counts as (
+                    select *, round(share * total) as last, count(*) over ({partition} order by score desc) as tp
+                    from positives join totals using (name)
                 )
-                select name, 1 - sum(p * (fp::double - n / 2)) / sum(p) / sum(n),
-                    sum(p * tp::double / (tp + fp)) / sum(p)
-                from sweep group by name"""
+                select name, (avg(total + 1 - (first + last) / 2) - (p + 1) / 2) / (total - p), avg(tp / last)
+                from counts group by name, total, p"""
             areas |= {f"{model}/{name}": values for name, *values in duckdb.sql(query).fetchall()}
     return areas
 
 
 def with_polars(path: Path) -> Areas:
-    """The split sort again, which Polars runs for the slices side by side."""
+    """The split sort again, with one partition for all models and the slices side by side."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import polars as pl
 
-    def areas_of(model: str) -> list[pl.Expr]:
-        positives, negatives = pl.col(model).filter("y").sort(), pl.col(model).filter(~pl.col("y")).sort()
-        below = negatives.search_sorted(positives, "left").cast(pl.Float64)
-        not_above = negatives.search_sorted(positives, "right").cast(pl.Float64)
-        tp = positives.len() - positives.search_sorted(positives, "left")
-        roc_auc = (below + not_above).mean() / 2 / negatives.len()
-        return [roc_auc.alias(f"{model} roc"), (tp / (tp + negatives.len() - below)).mean().alias(f"{model} ap")]
+    frame = pl.read_parquet(path / "*.parquet")
+    parts = frame.partition_by("country", "y", as_dict=True, include_key=False)
+    parts |= {("", y): frame.select(MODELS).filter(frame["y"] == y) for y in (0, 1)}
 
-    frame = pl.read_parquet(path / "*.parquet").with_columns(pl.col("y").cast(pl.Boolean))
-    expressions = [expression for model in MODELS for expression in areas_of(model)]
-    parts = {("",): frame} | frame.partition_by("country", as_dict=True, include_key=False)
-    rows = pl.collect_all([part.lazy().select(expressions) for part in parts.values()])
-    return {
-        f"{model}/{name}": [row[f"{model} roc"][0], row[f"{model} ap"][0]]
-        for (name,), row in zip(parts, rows, strict=True)
-        for model in MODELS
-    }
+    def areas_of(key: str) -> list[float]:
+        model, name = key.split("/")
+        positives, negatives = parts[name, 1][model].sort(), parts[name, 0][model].sort()
+        below = negatives.search_sorted(positives, "left").cast(pl.Float64)
+        not_above = negatives.search_sorted(positives, "right")
+        tp = len(positives) - positives.search_sorted(positives, "left").cast(pl.Float64)
+        roc_auc = (below + not_above).sum() / (2 * len(positives) * len(negatives))
+        return [float(roc_auc), float((tp / (tp + len(negatives) - below)).sum() / len(positives))]
+
+    keys = [f"{model}/{name}" for name in sorted({name for name, _ in parts}) for model in MODELS]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return dict(zip(keys, pool.map(areas_of, keys), strict=True))
 
 
 if __name__ == "__main__":
