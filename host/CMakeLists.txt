@@ -1,12 +1,21 @@
 find_package(FastFloat REQUIRED)
 
 add_library(scoresweep
+  classes/checks.cpp
+  classes/counts.cpp
+  classes/measure.cpp
+  classes/notes.cpp
+  classes/pool.cpp
+  classes/summary.cpp
+  classes/sweeps.cpp
+  classes/tables.cpp
   cpu/bins.cpp
   cpu/census.cpp
   cpu/cpu_backend.cpp
   cpu/dealer.cpp
   cpu/histogram.cpp
   cpu/job_sweeper.cpp
+  cpu/judge.cpp
   cpu/key_map.cpp
   cpu/ranker.cpp
   cpu/reduce.cpp
@@ -48,7 +57,7 @@ target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERS
 target_link_libraries(scoresweep PRIVATE FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
 
 # Highway compiles these once for each instruction set; on x86, three are enough. No flag changes a result.
-set_source_files_properties(cpu/bins.cpp cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
+set_source_files_properties(cpu/bins.cpp cpu/judge.cpp cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math"
 )

@@ -17,6 +17,7 @@ add_library(scoresweep_kernels OBJECT
   general.cu
   gpu_backend.cpp
   hull.cu
+  judge.cu
   pivots.cu
   rank.cu
   reduce.cu

@@ -1,6 +1,7 @@
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
+#include "judge.hpp"
 #include "reduce.hpp"
 #include "schedule.hpp"
 #include "support/text.hpp"
@@ -59,6 +60,16 @@ class DeviceBackend : public Backend {
       throw;
     }
     return answers;
+  }
+
+  KeyedMasses judge(const ClassBatch& batch) override {
+    context_.stream = batch.stream;
+    try {
+      return gpu::judge(context_, uploader_, batch);
+    } catch (...) {
+      abandon();
+      throw;
+    }
   }
 
  private:
@@ -184,6 +195,7 @@ class GpuBackend : public Backend {
   std::int64_t max_rows(const Batch& batch) override { return on_current_device().max_rows(batch); }
   Census load(const Batch& batch) override { return on_current_device().load(batch); }
   Answers measure(const Questions& questions) override { return backend_->measure(questions); }
+  KeyedMasses judge(const ClassBatch& batch) override { return on_current_device().judge(batch); }
 
  private:
   Backend& on_current_device() {

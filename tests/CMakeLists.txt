@@ -9,8 +9,8 @@ target_link_libraries(samples PUBLIC scoresweep_internal GTest::gtest_main)
 add_library(parity_suite OBJECT parity_checks.cpp parity_test.cpp)
 target_link_libraries(parity_suite PUBLIC samples INTERFACE $<TARGET_OBJECTS:samples>)
 
-add_executable(library_tests cpu_test.cpp library_test.cpp streaming_test.cpp)
-target_link_libraries(library_tests PRIVATE parity_suite)
+add_executable(library_tests classes_test.cpp cpu_test.cpp library_test.cpp streaming_test.cpp)
+target_link_libraries(library_tests PRIVATE parity_suite GTest::gmock)
 gtest_discover_tests(library_tests)
 
 add_executable(files_tests files_test.cpp)

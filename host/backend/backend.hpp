@@ -12,6 +12,7 @@
 
 #include <scoresweep/evaluator.hpp>
 
+#include "backend/class_batch.hpp"
 #include "metrics/areas.hpp"
 #include "metrics/goals.hpp"
 #include "metrics/mass.hpp"
@@ -117,6 +118,9 @@ class Backend {
   /// The batch and its columns must stay until the next `load`, or the last `measure`.
   virtual Census load(const Batch& batch) = 0;
   virtual Answers measure(const Questions& questions) = 0;
+
+  /// The sums of what `judge_row` adds for each row. A batch that was loaded must be loaded again.
+  virtual KeyedMasses judge(const ClassBatch& batch) = 0;
 
   /// The most rows that a batch with these columns may have. Longer ones must be cut into ranges of score.
   virtual std::int64_t max_rows(const Batch& /*batch*/) { return std::numeric_limits<std::int64_t>::max(); }

@@ -61,14 +61,6 @@ std::size_t parse_choice(std::string_view option, std::string_view typed, std::s
   return choice - choices.begin();
 }
 
-std::int64_t parse_count(std::string_view option, std::string_view typed, std::int64_t most) {
-  const double count = parse_number(trim(typed)).value_or(0);
-  if (!(count >= 1 && count <= static_cast<double>(most) && count == std::floor(count))) {
-    refuse(option, typed, fmt::format("give a whole number from 1 to {}", with_commas(most)));
-  }
-  return static_cast<std::int64_t>(count);
-}
-
 std::int64_t parse_size(std::string_view option, std::string_view typed) {
   const std::size_t unit_start = typed.find_last_of("0123456789") + 1;
   const double bytes = parse_number(trim(typed.substr(0, unit_start))).value_or(0) *

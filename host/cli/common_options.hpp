@@ -11,6 +11,7 @@
 
 #include "cli/command.hpp"
 #include "report/composing.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail {
 
@@ -24,11 +25,8 @@ extern const Option<Format> kFormatOption;
 extern const Option<Execution> kDeviceOption;
 extern const Option<Execution> kThreadsOption;
 
-/// The position of `typed` among `choices`. Throws InputError, as do the next two.
+/// The position of `typed` among `choices`. Throws InputError, as does the next.
 std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices);
-
-/// A whole number from 1 to `most`, which may be written as 1e7.
-std::int64_t parse_count(std::string_view option, std::string_view typed, std::int64_t most);
 
 /// The bytes in "2GB", "512MiB" and the like.
 std::int64_t parse_size(std::string_view option, std::string_view typed);

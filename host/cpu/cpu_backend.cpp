@@ -4,6 +4,7 @@
 #include "cpu/census.hpp"
 #include "cpu/histogram.hpp"
 #include "cpu/job_sweeper.hpp"
+#include "cpu/judge.hpp"
 #include "cpu/reduce.hpp"
 
 namespace scoresweep::detail::cpu {
@@ -69,6 +70,8 @@ class CpuBackend : public Backend {
     });
     return answers;
   }
+
+  KeyedMasses judge(const ClassBatch& batch) override { return cpu::judge(batch, workers_); }
 
  private:
   Workers& workers_;

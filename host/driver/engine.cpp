@@ -8,34 +8,12 @@
 
 #include "backend/gpu.hpp"
 #include "driver/dataset_checks.hpp"
+#include "driver/downloads.hpp"
 #include "driver/streaming.hpp"
-#include "support/buffer.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail {
 namespace {
-
-/// Stands host copies in for device columns, for as long as it lives.
-class Downloads {
- public:
-  explicit Downloads(CUstream_st* stream) : stream_(stream) {}
-
-  void fetch(Column& column) {
-    if (column.memory == Memory::host) return;
-    char* copy = buffers_.emplace_back().reserve<char>(column.size * size_of(column.type));
-    download(column, copy, stream_);
-    column = {copy, column.type, column.size};
-  }
-
-  Dataset fetch_all(Dataset dataset) {
-    for_each_column(dataset, [&](Column& column) { fetch(column); });
-    return dataset;
-  }
-
- private:
-  CUstream_st* stream_;
-  std::vector<Buffer> buffers_;
-};
 
 bool has_device_column(const Dataset& dataset) {
   bool found = false;
@@ -150,10 +128,13 @@ bool Engine::fits(const Dataset& dataset, Device device) {
 
 std::int64_t Engine::memory() const { return memory_ ? *memory_ : memory_for_rows(); }
 
+Settings settings_of(Device device, std::int64_t rows) {
+  return {std::string(version()), device == Device::gpu ? "gpu" : device == Device::cpu ? "cpu" : "reference", rows};
+}
+
 Report report_of(Results results, Device device, std::int64_t rows) {
   const auto shared = std::make_shared<const Results>(std::move(results));
-  const char* name = device == Device::gpu ? "gpu" : device == Device::cpu ? "cpu" : "reference";
-  return {{std::string(version()), name, rows}, tables_of(shared), notes_on(*shared)};
+  return {settings_of(device, rows), tables_of(shared), notes_on(*shared)};
 }
 
 }  // namespace scoresweep::detail

@@ -44,6 +44,7 @@ class Engine {
   std::unique_ptr<Backend> reference_;
 };
 
+Settings settings_of(Device device, std::int64_t rows);
 Report report_of(Results results, Device device, std::int64_t rows);
 
 }  // namespace scoresweep::detail

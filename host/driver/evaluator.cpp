@@ -3,6 +3,7 @@
 #include <scoresweep/evaluator.hpp>
 
 #include "backend/gpu.hpp"
+#include "classes/measure.hpp"
 #include "driver/engine.hpp"
 #include "support/text.hpp"
 
@@ -26,6 +27,10 @@ Evaluator::~Evaluator() = default;
 
 Report Evaluator::evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream) {
   return engine_->evaluate(dataset, request, stream);
+}
+
+Report Evaluator::evaluate_classes(const ClassDataset& dataset, const ClassRequest& request, CUstream_st* stream) {
+  return detail::evaluate_classes(*engine_, dataset, request, stream);
 }
 
 Hardware hardware() {

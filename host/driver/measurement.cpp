@@ -20,11 +20,6 @@ void keep_vertices(std::vector<Counts>& points) {
   points.shrink_to_fit();
 }
 
-double over_width(const Area& area, Mean mean, Counts total) {
-  const bool defined = total.tp > 0 && (area.kind != Area::Kind::roc || total.fp > 0);
-  return defined ? std::clamp(mean.sum / mean.weight, 0.0, 1.0) : NAN;
-}
-
 /// How much of the step that it reaches `top=` takes.
 double tie_share(double top, const Goal& goal, Step step) {
   constexpr double kRounding = 1e-14;
@@ -36,6 +31,22 @@ Counts cut_tie(Step step, double share) { return share == 1 ? step.at : part_way
 
 }  // namespace
 
+double over_width(const Area& area, Mean mean, Counts total) {
+  const bool defined = total.tp > 0 && (area.kind != Area::Kind::roc || total.fp > 0);
+  return defined ? std::clamp(mean.sum / mean.weight, 0.0, 1.0) : NAN;
+}
+
+std::int64_t rows_of(const Census& census, std::int64_t segment, bool weights_are_counts) {
+  if (!weights_are_counts) return census.rows[segment];
+  const auto [positives, negatives] = to_counts(census.totals[segment], true);
+  return std::llround(std::ldexp(positives, census.units.positive_exponent) +
+                      std::ldexp(negatives, census.units.negative_exponent));
+}
+
+void require_rows(const Census& overall) {
+  if (overall.rows.front() == 0) throw InputError("no rows are left to evaluate: every weight is zero");
+}
+
 Measurement::Measurement(RowSource& source, const Dataset& dataset, const Request& request)
     : weights_are_counts_(dataset.weights && dataset.weights->are_counts) {
   names_.reserve(dataset.models.size());
@@ -44,7 +55,7 @@ Measurement::Measurement(RowSource& source, const Dataset& dataset, const Reques
     orders_.push_back({model.scores.type, model.lower});
   }
   const Census& overall = stages_.emplace_back(source.load(std::nullopt)).census;
-  if (overall.rows.front() == 0) throw InputError("no rows are left to evaluate: every weight is zero");
+  require_rows(overall);
   plan_ = std::make_unique<Plan>(request, overall, dataset.weights.has_value());
   measure(source, dataset, request);
   for (std::size_t slicing = 0; slicing < dataset.slicings.size(); ++slicing) {
@@ -94,13 +105,14 @@ void Measurement::add_probes(Stage& stage, bool at_overall_points) const {
 }
 
 std::vector<WideKey> Measurement::probes_for(std::size_t model, bool at_overall_points) const {
+  const Place overall{.truth = stages_.front().census.totals.size() > 1 ? model : 0};
   std::vector<WideKey> keys;
   for (const double threshold : plan().request().grid) keys.push_back(order(model).key(threshold));
   for (const Scenario& scenario : plan().scenarios()) {
     for (const PointRule& rule : plan().rules()) {
       if (rule.is_fixed()) {
         keys.push_back(fixed_key(model, scenario, rule));
-      } else if (const auto chosen = at_overall_points ? point(model, {}, scenario, rule) : std::nullopt) {
+      } else if (const auto chosen = at_overall_points ? point(model, overall, scenario, rule) : std::nullopt) {
         keys.push_back(chosen->key);
         if (chosen->tie_share < 1) keys.push_back(chosen->key - 1);
       }
@@ -120,14 +132,12 @@ WideKey Measurement::fixed_key(std::size_t model, const Scenario& scenario, cons
 }
 
 Counts Measurement::total(Place place) const {
-  return to_counts(stages_[place.cut].census.totals[place.segment], plan().weighted());
+  const Census& census = stages_[place.cut].census;
+  return to_counts(census.totals[place.truth * census.rows.size() + place.segment], plan().weighted());
 }
 
 std::int64_t Measurement::rows(Place place) const {
-  if (!weights_are_counts_) return stages_[place.cut].census.rows[place.segment];
-  const auto [positives, negatives] = total(place);
-  return std::llround(std::ldexp(positives, units().positive_exponent) +
-                      std::ldexp(negatives, units().negative_exponent));
+  return rows_of(stages_[place.cut].census, place.segment, weights_are_counts_);
 }
 
 double Measurement::area(std::size_t model, Place place, const Area& area) const {

@@ -16,6 +16,7 @@ namespace scoresweep::detail {
 struct Place {
   std::size_t cut = 0;  ///< 0 overall, else 1 + the number of its slicing
   std::int64_t segment = 0;
+  std::size_t truth = 0;  ///< the model's number, where each has its own, as classes against the rest do
 };
 
 /// An operating point of one model in one slice.
@@ -24,6 +25,12 @@ struct Point {
   Counts flagged;
   double tie_share = 1;  ///< of the rows at the threshold; below 1 where `top=` cuts them
 };
+
+/// An area over its width. NaN where it is undefined.
+double over_width(const Area& area, Mean mean, Counts total);
+std::int64_t rows_of(const Census& census, std::int64_t segment, bool weights_are_counts);
+/// Throws InputError if no row has any weight.
+void require_rows(const Census& overall);
 
 /// The back end's answers about some models, overall and in every slice, and what follows from them.
 class Measurement {
@@ -53,7 +60,9 @@ class Measurement {
   [[nodiscard]] std::optional<Point> point(std::size_t model, Place place, const Scenario& scenario,
                                            const PointRule& rule) const;
   /// Where the thresholds of this slice are chosen.
-  [[nodiscard]] Place chooser(Place place) const { return plan().request().per_slice_thresholds ? place : Place{}; }
+  [[nodiscard]] Place chooser(Place place) const {
+    return plan().request().per_slice_thresholds ? place : Place{.truth = place.truth};
+  }
 
  private:
   /// One batch: every model under one cut.

@@ -99,6 +99,14 @@ class Annotator {
 
 }  // namespace
 
+std::vector<Note> notes_on_points(const Results::Model& model, const Results::NamedPlace& slice) {
+  std::vector<Note> notes;
+  if (auto message = missing_class(*model.measurement, slice.place))
+    notes.push_back({.message = *message, .slice = slice.slice});
+  Annotator(model, slice, notes).check_points();
+  return notes;
+}
+
 std::vector<Note> notes_on(const Results& results) {
   std::vector<Note> notes;
   for (const auto& [slice, place, rows] : results.slices) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include <scoresweep/classes.hpp>
 #include <scoresweep/error.hpp>
 #include <scoresweep/request.hpp>
 
@@ -106,7 +107,52 @@ constexpr auto kOptions = std::to_array<Option<Request>>({
      [](Request& request, Typed) { request.per_slice_thresholds = true; }},
 });
 
+constexpr const Option<Request>& binary_option(std::string_view name) {
+  return *std::ranges::find(kOptions, name, &Option<Request>::name);
+}
+
+/// An option that means for each class what it means for a binary model.
+constexpr Option<ClassRequest> for_classes(std::string_view name, void (*apply)(ClassRequest&, Typed)) {
+  const Option<Request>& option = binary_option(name);
+  return {name, option.value, option.help, option.repeatable, apply};
+}
+
+ZeroDivision zero_division(Typed typed) {
+  const std::string choice = detail::lower_case(detail::trim(typed));
+  if (choice == "skip") return ZeroDivision::skip;
+  if (detail::parse_number(choice) == 0) return ZeroDivision::zero;
+  if (detail::parse_number(choice) == 1) return ZeroDivision::one;
+  throw InputError(fmt::format("--zero-division takes 0, 1 or skip, not \"{}\"", typed));
+}
+
+constexpr auto kClassOptions = std::to_array<Option<ClassRequest>>({
+    {"only", "A,B,...", "List and average only these classes, each with a row in every slice", true,
+     [](ClassRequest& request, Typed typed) { request.only.emplace_back(typed); }},
+    {"zero-division", "0|1|skip", "How an undefined precision, recall or F1 enters an average (default: 0)", false,
+     [](ClassRequest& request, Typed typed) { request.zero_division = zero_division(typed); }},
+    {"threshold", "T", "Multilabel: a label is predicted where its score is at least this (default: 0.5)", false,
+     [](ClassRequest& request, Typed typed) { request.threshold = number("threshold", typed); }},
+    {"top", "K", "Adds how often the true class is among the K highest scores", false,
+     [](ClassRequest& request, Typed typed) {
+       request.top = detail::parse_count("top", typed, std::numeric_limits<std::int32_t>::max());
+     }},
+    {"ovo", "", "Adds the mean ROC-AUC over all pairs of classes (Hand and Till)", false,
+     [](ClassRequest& request, Typed) { request.ovo = true; }},
+    {"at", "RULE",
+     "An operating point for each class against the rest: threshold=T, fpr=X, recall=X, precision=X, top=K, max-f1, "
+     "max-fbeta, max-mcc, max-youden or min-cost",
+     true,
+     [](ClassRequest& request, Typed typed) {
+       for (const Typed part : split(typed, ',')) request.at.emplace_back(part);
+     }},
+    for_classes("cost", [](ClassRequest& request, Typed typed) { request.cost = cost(typed); }),
+    for_classes("beta", [](ClassRequest& request, Typed typed) { request.beta = number("beta", typed); }),
+    for_classes("per-slice-thresholds", [](ClassRequest& request, Typed) { request.per_slice_thresholds = true; }),
+});
+
 }  // namespace
+
+std::span<const Option<ClassRequest>> class_request_options() { return kClassOptions; }
 
 std::span<const Option<Request>> request_options() { return kOptions; }
 

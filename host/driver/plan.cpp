@@ -19,14 +19,6 @@ constexpr double kSlack = 0x1p-50;
 /// About 1e60 either way, which keeps the squares in MCC within the range of a double.
 constexpr int kLargestUnitExponent = 200;
 
-Fraction unit(int exponent) {
-  if (std::abs(exponent) > kLargestUnitExponent) {
-    throw InputError(fmt::format("the largest weight of one class is about {:.0e}", std::ldexp(0.75, exponent)),
-                     "rescale the weights: the largest of each class must lie between 1e-60 and 1e60");
-  }
-  return {std::ldexp(1.0, exponent), 1};
-}
-
 void drop_repeats(std::vector<double>& values) {
   std::vector<double> distinct;
   for (const double value : values) {
@@ -48,11 +40,19 @@ Goal weighed_goal(Goal::Kind kind, Fraction ratio, double target = 0) {
 
 }  // namespace
 
+Fraction unit_of(int exponent) {
+  if (std::abs(exponent) > kLargestUnitExponent) {
+    throw InputError(fmt::format("the largest weight of one class is about {:.0e}", std::ldexp(0.75, exponent)),
+                     "rescale the weights: the largest of each class must lie between 1e-60 and 1e60");
+  }
+  return {std::ldexp(1.0, exponent), 1};
+}
+
 Plan::Plan(Request request, const Census& overall, bool weighted)
     : request_(std::move(request)),
       weighted_(weighted),
-      observed_(unit(overall.units.positive_exponent),
-                unit(overall.units.negative_exponent) / Fraction::typed(request_.negative_rate)) {
+      observed_(unit_of(overall.units.positive_exponent),
+                unit_of(overall.units.negative_exponent) / Fraction::typed(request_.negative_rate)) {
   request_.on_curve = nullptr;  // the plan outlives the call, and what the function refers to
   for (auto* values : {&request_.prevalence, &request_.max_fpr, &request_.min_recall}) drop_repeats(*values);
   add_scenarios(to_counts(overall.totals.front(), weighted));

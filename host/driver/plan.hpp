@@ -26,6 +26,9 @@ struct PointRule {
   [[nodiscard]] bool is_fixed() const { return !rule || rule->kind == Rule::Kind::threshold; }
 };
 
+/// What a count of 1 weighs. Throws InputError if the weights are too large or too small to work with.
+Fraction unit_of(int exponent);
+
 /// A request in the terms of a back end, once the totals of the two classes are known.
 class Plan {
  public:

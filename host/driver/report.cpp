@@ -13,13 +13,18 @@ namespace {
 
 Value value_of(const std::optional<std::string>& text) { return text ? Value{std::string_view(*text)} : Value{}; }
 
-/// Whether a row is at the rule or the limit that follows the @ of a metric's name.
+/// Whether a row is at the rule, limit, class or average that follows the @ of a metric's name.
 bool is_at(const Table& table, std::int64_t row, std::string_view where) {
+  if (table.has("average")) return table.text(row, "average") == where;
+  if (table.has("class")) {
+    const std::string rule = table.has("rule") ? fmt::format("{}@", table.text(row, "rule")) : "";
+    return where == fmt::format("{}class={}", rule, table.text(row, "class"));
+  }
   if (table.has("rule")) return table.text(row, "rule") == where;
   for (const std::string_view limit : {"max_fpr", "min_recall"}) {
     if (table.has(limit)) return table.number(row, limit) == detail::parse_number(where);
   }
-  return table.name() == "summary" && where.empty();
+  return (table.name() == "overall" || table.name() == "summary") && where.empty();
 }
 
 }  // namespace
@@ -71,7 +76,9 @@ Table Report::notes_table() const {
           std::ssize(notes),
           {field("model", [](const Note& note) { return value_of(note.model); }),
            field("slice", [](const Note& note) { return Value{&note.slice}; }),
-           field("scenario", [](const Note& note) { return note.scenario ? Value{*note.scenario} : Value{}; }),
+           find("classes") != nullptr
+               ? field("class", [](const Note& note) { return value_of(note.class_name); })
+               : field("scenario", [](const Note& note) { return note.scenario ? Value{*note.scenario} : Value{}; }),
            field("rule", [](const Note& note) { return value_of(note.rule); }),
            field("message", [](const Note& note) { return Value{std::string_view(note.message)}; })}};
 }
@@ -96,7 +103,9 @@ std::optional<double> Report::metric(std::string_view name, std::string_view mod
   if (found.empty()) {
     throw InputError(
         fmt::format("the report has no \"{}\"{}", name, model.empty() ? "" : fmt::format(" for \"{}\"", model)),
-        "name a column, such as roc_auc, or one at a requested point, such as recall@fpr=0.01");
+        find("classes") != nullptr
+            ? "name a column, such as accuracy, f1@macro or recall@class=severe"
+            : "name a column, such as roc_auc, or one at a requested point, such as recall@fpr=0.01");
   }
   throw InputError(fmt::format("the report has {} values of \"{}\"", found.size(), name),
                    "name the model, or read the value from its table");

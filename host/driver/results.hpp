@@ -33,6 +33,11 @@ struct Results {
   [[nodiscard]] const Measurement& common() const { return *models.front().measurement; }
 };
 
+/// Appends the slices of a cut that have rows, in the order of the tables.
+void add_slices(const std::function<std::int64_t(Place)>& rows, std::size_t cut, const std::vector<Slice>& slices,
+                std::vector<Results::NamedPlace>& places);
+
+std::vector<Note> notes_on_points(const Results::Model& model, const Results::NamedPlace& slice);
 std::vector<Table> tables_of(const std::shared_ptr<const Results>& results);
 std::vector<Note> notes_on(const Results& results);
 

@@ -1,15 +1,13 @@
 // The names and columns of the tables, each column as a function of its row.
 #include <cmath>
 
+#include "driver/cells.hpp"
 #include "driver/results.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 using enum Area::Kind;
-
-Value value_of(double number) { return std::isnan(number) ? Value{} : Value{number}; }
-Value value_of(std::optional<double> number) { return number ? Value{*number} : Value{}; }
 
 struct Row {
   const Results& results;
@@ -120,28 +118,12 @@ Table summary(const std::shared_ptr<const Results>& results, const Request& requ
 using FindPoint = std::optional<Point> (*)(const Row&);
 
 void add_confusion(TableBuilder& table, const Request& request, FindPoint find) {
-  const auto add = [&](std::string_view name, auto rate) {
-    table.add_number(name, [find, rate](const Row& row, const Scale& scale) {
+  for (const ConfusionColumn& column : confusion_columns(request.cost, request.beta)) {
+    table.add_number(column.name, [find, of = column.of](const Row& row, const Scale& scale) {
       const std::optional<Point> point = find(row);
-      return point ? std::invoke(rate, Confusion(point->flagged, row.total(), scale)) : NAN;
+      return point ? of(Confusion(point->flagged, row.total(), scale)) : NAN;
     });
-  };
-  add("tp", &Confusion::tp);
-  add("fp", &Confusion::fp);
-  add("fn", &Confusion::fn);
-  add("tn", &Confusion::tn);
-  add("precision", &Confusion::precision);
-  add("recall", &Confusion::recall);
-  add("fpr", &Confusion::fpr);
-  add("specificity", &Confusion::specificity);
-  add("npv", &Confusion::npv);
-  add("f1", &Confusion::f1);
-  add("accuracy", &Confusion::accuracy);
-  add("balanced_accuracy", &Confusion::balanced_accuracy);
-  add("mcc", &Confusion::mcc);
-  if (request.cost)
-    add("cost", [cost = *request.cost](const Confusion& c) { return cost.fn * c.fn() + cost.fp * c.fp(); });
-  if (request.beta) add("fbeta", [beta = *request.beta](const Confusion& c) { return c.fbeta(beta); });
+  }
 }
 
 Table points(const std::shared_ptr<const Results>& results, const Request& request) {
@@ -200,6 +182,26 @@ Table partial_pr(const std::shared_ptr<const Results>& results, const Request& r
 }
 
 }  // namespace
+
+std::vector<ConfusionColumn> confusion_columns(std::optional<Cost> cost, std::optional<double> beta) {
+  std::vector<ConfusionColumn> columns = {{"tp", &Confusion::tp},
+                                          {"fp", &Confusion::fp},
+                                          {"fn", &Confusion::fn},
+                                          {"tn", &Confusion::tn},
+                                          {"precision", &Confusion::precision},
+                                          {"recall", &Confusion::recall},
+                                          {"fpr", &Confusion::fpr},
+                                          {"specificity", &Confusion::specificity},
+                                          {"npv", &Confusion::npv},
+                                          {"f1", &Confusion::f1},
+                                          {"accuracy", &Confusion::accuracy},
+                                          {"balanced_accuracy", &Confusion::balanced_accuracy},
+                                          {"mcc", &Confusion::mcc}};
+  if (cost)
+    columns.push_back({"cost", [cost = *cost](const Confusion& c) { return cost.fn * c.fn() + cost.fp * c.fp(); }});
+  if (beta) columns.push_back({"fbeta", [beta = *beta](const Confusion& c) { return c.fbeta(beta); }});
+  return columns;
+}
 
 std::vector<Table> tables_of(const std::shared_ptr<const Results>& results) {
   const Plan& plan = results->common().plan();

@@ -1,6 +1,7 @@
 // The plain back end that the others are held to. It shares the formulas with them, and no sweep code.
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "backend/backend.hpp"
 
@@ -52,6 +53,18 @@ class Reference : public Backend {
       }
     }
     return answers;
+  }
+
+  KeyedMasses judge(const ClassBatch& batch) override {
+    const ClassRows rows = batch.host_rows();
+    std::map<std::int64_t, Mass> sums;
+    const auto add = [&](std::int64_t key, double amount) { sums[key] += mass_of(amount, batch.unit_exponent); };
+    for (std::int64_t row = 0; row < batch.size(); ++row) {
+      if (!judge_row(rows, row, add)) throw InvalidRows();
+    }
+    KeyedMasses listed;
+    for (const auto& [key, mass] : sums) listed.push_back({key, mass});
+    return listed;
   }
 
  private:

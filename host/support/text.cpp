@@ -3,6 +3,10 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+
 namespace scoresweep::detail {
 
 std::string_view trim(std::string_view text) {
@@ -39,6 +43,15 @@ std::optional<double> parse_number(std::string_view text, char decimal_point) {
   const auto parsed = fast_float::from_chars_advanced(text.data(), end, number, options);
   if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return std::nullopt;
   return number;
+}
+
+std::int64_t parse_count(std::string_view option, std::string_view typed, std::int64_t most) {
+  const double count = parse_number(trim(typed)).value_or(0);
+  if (!(count >= 1 && count <= static_cast<double>(most) && count == std::floor(count))) {
+    throw InputError(fmt::format("--{} cannot be \"{}\"", option, typed),
+                     "give a whole number from 1 to " + with_commas(most));
+  }
+  return static_cast<std::int64_t>(count);
 }
 
 std::string with_commas(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }

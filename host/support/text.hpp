@@ -20,6 +20,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The whole of `text` as a correctly rounded number, which may be infinite or NaN.
 std::optional<double> parse_number(std::string_view text, char decimal_point = '.');
 
+/// An option's whole number from 1 to `most`, which may be written as 1e7. Throws InputError.
+std::int64_t parse_count(std::string_view option, std::string_view typed, std::int64_t most);
+
 /// 48113 as "48,113".
 std::string with_commas(std::int64_t count);
 

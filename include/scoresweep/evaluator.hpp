@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <scoresweep/classes.hpp>
 #include <scoresweep/dataset.hpp>
 #include <scoresweep/report.hpp>
 #include <scoresweep/request.hpp>
@@ -37,6 +38,9 @@ class Evaluator {
   /// Device columns are read in the order of `stream`, and the call returns when its work there is done. The report
   /// does not refer to the dataset. Throws InputError or SystemError.
   Report evaluate(const Dataset& dataset, const Request& request = {}, CUstream_st* stream = nullptr);
+
+  /// The same for multiclass and multilabel models. The tables are overall, classes, averages, confusion and points.
+  Report evaluate_classes(const ClassDataset& dataset, const ClassRequest& request = {}, CUstream_st* stream = nullptr);
 
  private:
   std::unique_ptr<detail::Engine> engine_;

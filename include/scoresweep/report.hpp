@@ -53,6 +53,7 @@ struct Note {
   Slice slice{};
   std::optional<double> scenario{};
   std::optional<std::string> rule{};
+  std::optional<std::string> class_name{};
 };
 
 struct Settings {
@@ -68,7 +69,7 @@ struct Settings {
 /// Rows run by model, then by slice (overall first), then by scenario (as observed first), then by any further key.
 struct Report {
   Settings settings;
-  std::vector<Table> tables;  ///< those that were asked for, `summary` first
+  std::vector<Table> tables;  ///< those that were asked for, `summary` or `overall` first
   std::vector<Note> notes;
 
   [[nodiscard]] const Table* find(std::string_view table) const;   ///< null if it was not asked for
@@ -77,7 +78,8 @@ struct Report {
   /// `notes` in the form of the other tables.
   [[nodiscard]] Table notes_table() const;
 
-  /// An overall value, by a name such as "roc_auc", "recall@fpr=0.01" or "mcclish@0.1"; none if it is undefined. The
+  /// An overall value, by a name such as "roc_auc", "recall@fpr=0.01", "mcclish@0.1", "f1@macro",
+  /// "recall@class=severe" or "recall@fpr=0.01@class=severe"; none if it is undefined. The
   /// model may be left out where there is only one. Throws InputError if the report has no such value.
   [[nodiscard]] std::optional<double> metric(std::string_view name, std::string_view model = {},
                                              std::optional<double> scenario = {}) const;

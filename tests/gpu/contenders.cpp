@@ -26,6 +26,7 @@ class Relocating : public Backend {
   }
 
   Answers measure(const Questions& questions) override { return backend_->measure(questions); }
+  KeyedMasses judge(const ClassBatch& batch) override { return backend_->judge(batch); }
 
  private:
   /// Device copies are not waited for: the back end must read them in the order of the stream.

@@ -4,6 +4,7 @@
 #include "download.cu"
 #include "general.cu"
 #include "hull.cu"
+#include "judge.cu"
 #include "pivots.cu"
 #include "rank.cu"
 #include "reduce.cu"

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include <scoresweep/evaluator.hpp>
+
+#include "metrics/class_rows.hpp"
+#include "metrics/mass.hpp"
+
+namespace scoresweep::detail {
+
+/// A multiclass or multilabel model's rows, for `judge_row`.
+struct ClassBatch {
+  ClassRows form;  ///< without its tables, which are the next two members
+  std::vector<ClassOutput> outputs{};
+  std::vector<SliceIds> slicings{};
+  std::int64_t places = 1;
+  int unit_exponent = 0;  ///< of the sums, with or without weights
+  CUstream_st* stream = nullptr;
+
+  [[nodiscard]] std::int64_t size() const { return form.labels.size; }
+
+  /// `place` returns the address of a table where the back end can read it.
+  template <class Place>
+  [[nodiscard]] ClassRows rows(Place place) const {
+    ClassRows rows = form;
+    rows.outputs = place(outputs);
+    rows.slicings = place(slicings);
+    rows.slicing_count = static_cast<std::int32_t>(slicings.size());
+    const Column& first = outputs.front().values;
+    rows.adjacent = std::ranges::all_of(outputs, [&](const ClassOutput& output) {
+      const auto* expected = static_cast<const char*>(first.data) + (&output - outputs.data()) * size_of(first.type);
+      return output.values.data == expected && output.values.type == first.type && output.values.stride == first.stride;
+    });
+    return rows;
+  }
+  [[nodiscard]] ClassRows host_rows() const {
+    return rows([](const auto& table) { return table.data(); });
+  }
+};
+
+struct KeyedMass {
+  std::int64_t key = 0;
+  Mass mass = 0;
+};
+
+/// In order of key, with each key once and none that nothing was added to.
+using KeyedMasses = std::vector<KeyedMass>;
+
+inline void add_to(KeyedMasses& sums, const KeyedMasses& more) {
+  KeyedMasses merged;
+  merged.reserve(sums.size() + more.size());
+  auto next = sums.begin();
+  for (KeyedMass sum : more) {
+    while (next != sums.end() && next->key < sum.key) merged.push_back(*next++);
+    if (next != sums.end() && next->key == sum.key) sum.mass += next++->mass;
+    merged.push_back(sum);
+  }
+  merged.insert(merged.end(), next, sums.end());
+  sums = std::move(merged);
+}
+
+}  // namespace scoresweep::detail

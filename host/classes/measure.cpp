@@ -1,0 +1,132 @@
+#include "classes/measure.hpp"
+
+#include "classes/checks.hpp"
+#include "driver/downloads.hpp"
+
+namespace scoresweep {
+
+std::vector<Column> matrix_columns(const Column& first, std::int64_t count, std::int64_t step) {
+  std::vector<Column> columns(std::max<std::int64_t>(count, 0), first);
+  for (std::int64_t i = 0; i < count; ++i) {
+    columns[i].data = static_cast<const char*>(first.data) + i * step * size_of(first.type);
+  }
+  return columns;
+}
+
+namespace detail {
+namespace {
+
+/// Several passes read the columns, so `automatic` leaves them where they are.
+Device device_for(Engine& engine, const ClassDataset& dataset) {
+  Dataset sample{dataset.labels.front(), {}};
+  for_each_column(dataset, [&](const Column& column) {
+    if (column.memory == Memory::device) sample.labels = column;
+  });
+  return engine.device_for(sample);
+}
+
+/// Finds the slices that have rows and a subject for each, which also checks the weights and slice ids. Returns the
+/// exponent of the unit of the sums.
+int survey(const ClassErrand& errand) {
+  ClassResults& results = errand.results;
+  const bool weighted = errand.dataset.weights.has_value();
+  std::vector<Mass> totals;
+  int exponent = unit_exponent(1);
+  for (std::size_t cut = 0; cut <= errand.dataset.slicings.size(); ++cut) {
+    Batch batch = errand.rows(cut);
+    batch.truths = {{errand.dataset.labels.front(), -1}};  // every row is a negative
+    const Census census = errand.backend.load(batch);
+    if (weighted) exponent = census.units.negative_exponent;
+    const std::size_t first = results.slices.size();
+    const auto rows = [&](Place place) {
+      return rows_of(census, place.segment, weighted && errand.dataset.weights->are_counts);
+    };
+    if (cut == 0) {
+      require_rows(census);
+      results.slices.push_back({{}, {}, rows({})});
+    } else {
+      add_slices(rows, cut, errand.dataset.slicings[cut - 1].slices, results.slices);
+    }
+    for (const auto& slice : std::span(results.slices).subspan(first)) {
+      totals.push_back(census.totals[slice.place.segment].fp * (weighted ? 1 : mass_of(1, exponent)));
+    }
+  }
+  results.scale = {unit_of(exponent), unit_of(exponent)};
+  for (std::size_t model = 0; model < results.models.size(); ++model) {
+    for (std::size_t slice = 0; slice < totals.size(); ++slice)
+      results.subjects.push_back({model, slice, totals[slice]});
+  }
+  return exponent;
+}
+
+}  // namespace
+
+Batch ClassErrand::rows(std::size_t cut) const {
+  Batch batch{.rows = dataset.labels.front().size, .stream = stream};
+  if (dataset.weights) batch.weights = dataset.weights->values;
+  if (cut > 0) batch.segments = {dataset.slicings[cut - 1].ids, std::ssize(dataset.slicings[cut - 1].slices)};
+  return batch;
+}
+
+Batch ClassErrand::against_the_rest(std::span<const std::int32_t> ids, std::size_t cut) const {
+  Batch batch = rows(cut);
+  for (const std::int32_t id : ids) {
+    batch.jobs.push_back({.scores = model.scores[id], .truth = static_cast<int>(batch.truths.size())});
+    batch.truths.push_back(dataset.multilabel ? Truth{dataset.labels[id]} : Truth{dataset.labels.front(), id});
+  }
+  return batch;
+}
+
+std::vector<Subject*> ClassErrand::subjects_in(std::size_t cut) const {
+  std::vector<Subject*> found(rows(cut).segment_count());
+  for (Subject& subject : subjects) {
+    const Place place = results.slices[subject.slice].place;
+    if (place.cut == cut) found[place.segment] = &subject;
+  }
+  return found;
+}
+
+Request binary_request(const ClassRequest& request) {
+  Request binary = Request::areas_only();
+  binary.at = request.at;
+  binary.cost = request.cost;
+  binary.beta = request.beta;
+  binary.per_slice_thresholds = request.per_slice_thresholds;
+  return binary;
+}
+
+ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& dataset, const ClassRequest& request,
+                             CUstream_st* stream) {
+  ClassResults results{request, dataset.multilabel, dataset.classes};
+  results.only = find_only(dataset, request, results.classes);
+  for (const ClassModel& model : dataset.models) results.models.push_back({model.name, !model.scores.empty()});
+  ClassErrand first{engine.backend(device), engine.workers(), dataset, dataset.models.front(), stream, results, {}};
+  const int exponent = survey(first);
+  for (std::size_t i = 0; i < dataset.models.size(); ++i) {
+    const ClassErrand errand{first.backend, first.workers,         dataset, dataset.models[i], stream,
+                             results,       results.subjects_of(i)};
+    count_classes(errand, exponent);
+    if (errand.model.scores.empty()) continue;
+    if (request.areas || !request.at.empty()) sweep_classes(errand);
+    if (request.areas && request.micro_areas) sweep_pooled_classes(errand, engine.backend(Device::cpu));
+    if (request.ovo) sweep_class_pairs(errand);
+  }
+  return results;
+}
+
+Report evaluate_classes(Engine& engine, const ClassDataset& dataset, const ClassRequest& request, CUstream_st* stream) {
+  request.validate();
+  check_shape(dataset, request);
+  const Device device = device_for(engine, dataset);
+  Downloads downloads(stream);
+  try {
+    const auto results = std::make_shared<const ClassResults>(measure_classes(
+        engine, device, device == Device::gpu ? dataset : downloads.fetch_all(dataset), request, stream));
+    return {settings_of(device, dataset.labels.front().size), tables_of(results), notes_on(*results)};
+  } catch (const InvalidRows&) {
+    explain_invalid_rows(Downloads(stream).fetch_all(dataset));
+  }
+}
+
+}  // namespace detail
+}  // namespace scoresweep

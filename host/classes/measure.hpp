@@ -1,0 +1,43 @@
+// The steps from the rows of a dataset of classes to its results.
+#pragma once
+
+#include "classes/results.hpp"
+#include "driver/engine.hpp"
+
+namespace scoresweep::detail {
+
+/// Checks the dataset and the request, and runs every step. Throws InputError or SystemError.
+Report evaluate_classes(Engine& engine, const ClassDataset& dataset, const ClassRequest& request, CUstream_st* stream);
+
+/// The steps alone, for a checked dataset whose columns `device` can read. Throws InvalidRows.
+ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& dataset, const ClassRequest& request,
+                             CUstream_st* stream);
+
+/// One model being measured.
+struct ClassErrand {
+  Backend& backend;
+  Workers& workers;
+  const ClassDataset& dataset;
+  const ClassModel& model;
+  CUstream_st* stream;
+  ClassResults& results;
+  std::span<Subject> subjects;  ///< by slice
+
+  /// A batch without truths or jobs. Cut 0 is the overall result, and the others are the slicings.
+  [[nodiscard]] Batch rows(std::size_t cut) const;
+  /// A batch of these classes, each against the rest.
+  [[nodiscard]] Batch against_the_rest(std::span<const std::int32_t> ids, std::size_t cut) const;
+  /// The subjects of a cut, by segment; null for an empty one.
+  [[nodiscard]] std::vector<Subject*> subjects_in(std::size_t cut) const;
+};
+
+// The first step fills in the subjects' sums, which the others need.
+void count_classes(const ClassErrand& errand, int unit_exponent);
+void sweep_classes(const ClassErrand& errand);
+void sweep_class_pairs(const ClassErrand& errand);
+void sweep_pooled_classes(const ClassErrand& errand, Backend& if_too_large);
+
+/// What is asked of each class against the rest.
+Request binary_request(const ClassRequest& request);
+
+}  // namespace scoresweep::detail

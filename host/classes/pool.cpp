@@ -1,0 +1,145 @@
+// Micro areas: one job whose rows are the cells of the matrix of scores.
+#include <algorithm>
+
+#include "classes/measure.hpp"
+#include "driver/downloads.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// The cells of some classes as one long column, row after row or else class after class.
+class Pool {
+ public:
+  Pool(const ClassErrand& errand, std::vector<std::int32_t> ids, bool by_row)
+      : workers_(errand.workers),
+        downloads_(errand.stream),
+        ids_(std::move(ids)),
+        rows_(errand.dataset.labels.front().size),
+        row_step_(by_row ? std::ssize(ids_) : 1),
+        class_step_(by_row ? 1 : rows_) {}
+
+  [[nodiscard]] std::int64_t size() const { return rows_ * std::ssize(ids_); }
+
+  /// The matrix itself, if its columns lie in memory as the pool's do.
+  [[nodiscard]] std::optional<Column> in_place(const std::vector<Column>& columns) const {
+    const Column& first = columns[ids_.front()];
+    const std::vector<Column> expected = matrix_columns(first, std::ssize(ids_), class_step_);
+    for (std::size_t i = 0; i < ids_.size(); ++i) {
+      const Column& own = columns[ids_[i]];
+      if (own.data != expected[i].data || own.type != first.type || own.stride != row_step_) return std::nullopt;
+    }
+    return Column{first.data, first.type, size(), 1, first.memory};
+  }
+
+  template <class T>
+  Column gather(std::vector<Column> columns) {
+    if (const auto whole = in_place(columns)) return *whole;
+    for (const std::int32_t id : ids_) downloads_.fetch(columns[id]);
+    return fill<T>(
+        [&](std::int64_t row) { return [&, row](std::int32_t id) { return value_at<T>(columns[id], row); }; });
+  }
+
+  /// A column whose cells are `cell(value, id)`, where `value` is that of the cell's row in `source`.
+  template <class T, class Value, class Cell>
+  Column spread(Column source, Cell cell) {
+    downloads_.fetch(source);
+    return fill<T>([&](std::int64_t row) {
+      return [&, value = value_at<Value>(source, row)](std::int32_t id) { return cell(value, id); };
+    });
+  }
+
+ private:
+  template <class T, class CellsOfRow>
+  Column fill(CellsOfRow cells_of_row) {
+    constexpr std::int64_t kRows = 1024;
+    T* const cells = buffers_.emplace_back().reserve<T>(size());
+    const std::span<const std::int32_t> ids = ids_;
+    workers_.run((rows_ + kRows - 1) / kRows, [&](std::int64_t task, int) {
+      const std::int64_t first = task * kRows;
+      const std::int64_t last = std::min(rows_, first + kRows);
+      if (class_step_ == 1) {
+        for (std::int64_t row = first; row < last; ++row) {
+          std::ranges::transform(ids, cells + row * row_step_, cells_of_row(row));
+        }
+        return;
+      }
+      for (std::int64_t i = 0; i < std::ssize(ids); ++i) {
+        for (std::int64_t row = first; row < last; ++row) cells[i * class_step_ + row] = cells_of_row(row)(ids[i]);
+      }
+    });
+    return {cells, type_of<T>(), size()};
+  }
+
+  Workers& workers_;
+  Downloads downloads_;
+  std::vector<std::int32_t> ids_;
+  std::int64_t rows_;
+  std::int64_t row_step_;
+  std::int64_t class_step_;
+  std::vector<Buffer> buffers_;
+};
+
+Batch pooled_batch(const ClassErrand& errand, Pool& pool) {
+  const ClassDataset& dataset = errand.dataset;
+  const std::vector<Column>& scores = errand.model.scores;
+  const bool wide = std::ranges::count(scores, Type::float64, &Column::type) > 0;
+  Batch batch{.rows = pool.size(), .stream = errand.stream};
+  batch.jobs = {{wide ? pool.gather<double>(scores) : pool.gather<float>(scores)}};
+  batch.truths = {{dataset.multilabel
+                       ? pool.gather<std::uint8_t>(dataset.labels)
+                       : pool.spread<std::uint8_t, std::int32_t>(dataset.labels.front(), std::equal_to())}};
+  if (dataset.weights) {
+    batch.weights =
+        pool.spread<double, double>(dataset.weights->values, [](double weight, std::int32_t) { return weight; });
+  }
+  return batch;
+}
+
+void sweep_pool(Backend& backend, const Batch& batch, std::span<Subject* const> subjects) {
+  const Census census = backend.load(batch);
+  const Scale scale(unit_of(census.units.positive_exponent), unit_of(census.units.negative_exponent));
+  const std::vector<Area> areas = {{}, Plan::pr_area(Area::Kind::pr_step, scale)};
+  const Answers answers = backend.measure({.areas = areas});
+  for (std::size_t segment = 0; segment < subjects.size(); ++segment) {
+    if (subjects[segment] == nullptr) continue;
+    const Counts total = to_counts(census.totals[segment], batch.weights.has_value());
+    subjects[segment]->micro = {over_width(areas[0], answers.areas[2 * segment], total),
+                                over_width(areas[1], answers.areas[2 * segment + 1], total)};
+  }
+}
+
+}  // namespace
+
+void sweep_pooled_classes(const ClassErrand& errand, Backend& if_too_large) {
+  std::vector<std::int32_t> ids;
+  for (const std::int32_t position : errand.subjects.front().listed)
+    ids.push_back(errand.subjects.front().classes[position].id);
+  const bool by_row = errand.model.scores.front().stride != 1;
+  Pool pool(errand, ids, by_row);
+  const Batch whole = pooled_batch(errand, pool);
+  for (std::size_t cut = 0; cut <= errand.dataset.slicings.size(); ++cut) {
+    const std::vector<Subject*> subjects = errand.subjects_in(cut);
+    Batch batch = whole;
+    Pool of_cut(errand, ids, by_row);
+    if (cut > 0) {
+      // The cells of a class that a slice does not average go to a spare segment.
+      const auto spare = static_cast<std::int32_t>(subjects.size());
+      const auto segment = [&](std::int32_t slice, std::int32_t id) {
+        const Subject* subject = subjects[slice];
+        return subject != nullptr && (subject->listed.size() == ids.size() || subject->lists(id)) ? slice : spare;
+      };
+      batch.segments = {of_cut.spread<std::int32_t, std::int32_t>(errand.dataset.slicings[cut - 1].ids, segment),
+                        spare + 1};
+    }
+    if (batch.rows <= errand.backend.max_rows(batch)) {
+      sweep_pool(errand.backend, batch, subjects);
+    } else {
+      Downloads downloads(errand.stream);
+      downloads.fetch(batch.jobs.front().scores);
+      downloads.fetch(batch.truths.front().labels);
+      sweep_pool(if_too_large, batch, subjects);
+    }
+  }
+}
+
+}  // namespace scoresweep::detail

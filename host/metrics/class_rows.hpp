@@ -1,0 +1,165 @@
+// What one row adds to the sums of a multiclass or multilabel model. Back ends add up the amounts of each key.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "metrics/key.hpp"
+
+namespace scoresweep::detail {
+
+/// A class's column of a model.
+struct ClassOutput {
+  Column values;
+  std::int32_t id = 0;
+  // For multilabel:
+  Column truth{};
+  double threshold = 1;
+  bool averaged = true;
+};
+
+/// Places number the overall result 0, and then the slices of each slicing.
+struct SliceIds {
+  Column ids;
+  std::int64_t first_place = 0;
+};
+
+/// Each place has a key for each of these, and after them one for each cell of the confusion matrix.
+enum RowSum : std::uint8_t {
+  kTopHits,
+  kAllRight,
+  kRowRates,                        ///< a row's precision, recall and F1
+  kUndefinedRates = kRowRates + 3,  ///< the rows that have none
+  kRowSums = kUndefinedRates + 3,
+};
+
+/// A multilabel class has a matrix of its own, whose cells are the sums of these. True negatives are not counted.
+enum LabelCell : std::uint8_t { kPredicted = 1, kActual = 2, kLabelCells = 4 };
+
+/// One model's rows. The weights and slice ids are known to be valid.
+struct ClassRows {
+  Column labels;     ///< unused if `multilabel`
+  Column weights{};  ///< has no data if there are none
+  std::int32_t classes = 0;
+  bool multilabel = false;
+  bool has_scores = false;
+  bool adjacent = false;  ///< a row's scores have one type, and lie side by side in the order of `outputs`
+  std::int32_t top = 0;   ///< 0 if not asked for
+  const ClassOutput* outputs = nullptr;  ///< one for each class, the winner of ties first; or one of predicted classes
+  const SliceIds* slicings = nullptr;
+  std::int32_t slicing_count = 0;
+
+  SCORESWEEP_HOST_DEVICE std::int64_t keys_per_place() const {
+    return kRowSums + std::int64_t{classes} * (multilabel ? std::int32_t{kLabelCells} : classes);
+  }
+  SCORESWEEP_HOST_DEVICE std::int64_t most_amounts_per_row() const {
+    return (multilabel ? classes + 4LL : 2) * (1 + slicing_count);
+  }
+};
+
+struct Verdict {
+  std::int64_t predicted = -1;  ///< negative if a score is NaN
+  double top_share = 0;         ///< the chance that the true class is in the top, if ties fall at random
+};
+
+/// Every loop is a reduction of integers, which compilers vectorise.
+template <class Key, class Score>
+SCORESWEEP_HOST_DEVICE inline Verdict rank_classes(const ClassRows& rows, std::int64_t actual, Score score) {
+  const auto key = [&](std::int64_t i) { return key_of<Key>(score(i), false); };
+  const std::int32_t count = rows.classes;
+  Key best = ~Key{0};
+  Key worst = 0;
+  for (std::int32_t i = 0; i < count; ++i) {
+    best = key(i) < best ? key(i) : best;
+    worst = key(i) > worst ? key(i) : worst;
+  }
+  if (is_nan_key(best) || is_nan_key(worst)) return {};
+  std::int32_t first = count;
+  for (std::int32_t i = 0; i < count; ++i) {
+    const std::int32_t candidate = key(i) == best ? i : count;
+    first = candidate < first ? candidate : first;
+  }
+  if (rows.top == 0) return {rows.outputs[first].id};
+
+  std::int64_t position = actual;
+  if (rows.outputs[position].id != actual) {
+    for (position = 0; rows.outputs[position].id != actual;) ++position;
+  }
+  const Key own = key(position);
+  std::int32_t room = rows.top;
+  std::int32_t tied = 0;
+  for (std::int32_t i = 0; i < count; ++i) {
+    room -= key(i) < own ? 1 : 0;
+    tied += key(i) == own ? 1 : 0;
+  }
+  return {rows.outputs[first].id, room <= 0 ? 0 : room >= tied ? 1 : static_cast<double>(room) / tied};
+}
+
+SCORESWEEP_HOST_DEVICE inline Verdict verdict_on(const ClassRows& rows, std::int64_t row, std::int64_t actual) {
+  const Column& first = rows.outputs[0].values;
+  if (!rows.has_scores) return {value_at<std::int64_t>(first, row)};
+  if (!rows.adjacent) {
+    return rank_classes<std::uint64_t>(rows, actual,
+                                       [&](std::int64_t i) { return value_at(rows.outputs[i].values, row); });
+  }
+  return with_reader(Column{first.rows(row, 1).data, first.type, rows.classes}, [&](auto read) -> Verdict {
+    using Score = decltype(read(0));
+    if constexpr (std::is_integral_v<Score>) {
+      return {};
+    } else {
+      return rank_classes<std::conditional_t<sizeof(Score) == 8, std::uint64_t, std::uint32_t>>(rows, actual, read);
+    }
+  });
+}
+
+template <class Add>
+SCORESWEEP_HOST_DEVICE inline bool judge_labels(const ClassRows& rows, std::int64_t row, Add add) {
+  bool all_right = true;
+  double hits = 0;
+  double actual = 0;
+  double predicted = 0;
+  for (std::int64_t i = 0; i < rows.classes; ++i) {
+    const ClassOutput& output = rows.outputs[i];
+    const double truth = value_at(output.truth, row);
+    const double value = value_at(output.values, row);
+    if ((truth != 0 && truth != 1) || (rows.has_scores ? std::isnan(value) : value != 0 && value != 1)) return false;
+    const double flagged = value >= output.threshold ? 1 : 0;
+    if (truth + flagged == 0) continue;
+    add(kRowSums + std::int64_t{output.id} * kLabelCells + static_cast<int>(truth * +kActual + flagged), 1);
+    all_right = all_right && truth == flagged;
+    if (!output.averaged) continue;
+    hits += truth * flagged;
+    actual += truth;
+    predicted += flagged;
+  }
+  if (all_right) add(kAllRight, 1);
+  const double wholes[] = {predicted, actual, (predicted + actual) / 2};  // NOLINT(modernize-avoid-c-arrays)
+  for (int rate = 0; rate < 3; ++rate) {
+    wholes[rate] == 0 ? add(kUndefinedRates + rate, 1) : add(kRowRates + rate, hits / wholes[rate]);
+  }
+  return true;
+}
+
+/// Calls `add(key, amount)` with amounts above zero and up to the row's weight. False if a value is out of range.
+template <class Add>
+SCORESWEEP_HOST_DEVICE inline bool judge_row(const ClassRows& rows, std::int64_t row, Add add) {
+  const double weight = rows.weights.data == nullptr ? 1 : value_at(rows.weights, row);
+  const auto add_share = [&](std::int64_t key, double share) {
+    if (weight * share == 0) return;
+    add(key, weight * share);
+    for (std::int32_t i = 0; i < rows.slicing_count; ++i) {
+      const std::int64_t place = rows.slicings[i].first_place + value_at<std::int64_t>(rows.slicings[i].ids, row);
+      add(place * rows.keys_per_place() + key, weight * share);
+    }
+  };
+  if (rows.multilabel) return judge_labels(rows, row, add_share);
+  const auto actual = value_at<std::int64_t>(rows.labels, row);
+  if (actual < 0 || actual >= rows.classes) return false;
+  const auto [predicted, top_share] = verdict_on(rows, row, actual);
+  if (predicted < 0 || predicted >= rows.classes) return false;
+  add_share(kRowSums + actual * rows.classes + predicted, 1);
+  if (top_share > 0) add_share(kTopHits, top_share);
+  return true;
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,114 @@
+// The pass over the rows of a multiclass or multilabel model: their amounts are sorted by key, and each run added up.
+#include <bit>
+
+#include "algorithms.cuh"
+#include "backend/backend.hpp"
+#include "judge.hpp"
+#include "rows.cuh"
+#include "sort.hpp"
+
+namespace scoresweep::detail::gpu {
+namespace {
+
+/// The rows are judged in pieces that take about this much memory.
+constexpr std::int64_t kJudgedBytes = 512 << 20;
+
+struct Amounts {
+  std::uint64_t* keys;
+  double* values;
+  Count* positions;
+  Count count = 0;
+};
+
+constexpr std::int64_t kSortedBytes = sizeof(std::uint64_t) + sizeof(Count);
+constexpr std::int64_t kBytesPerAmount =
+    sizeof(double) + 2 * kSortedBytes + sort_bytes(kSortedBytes) + sizeof(Mass) + sizeof(Count) + sizeof(KeyedMass);
+
+std::vector<Column*> columns_in(ClassBatch& batch) {
+  std::vector<Column*> columns = {&batch.form.labels, &batch.form.weights};
+  for (ClassOutput& output : batch.outputs) columns.insert(columns.end(), {&output.values, &output.truth});
+  for (SliceIds& slicing : batch.slicings) columns.push_back(&slicing.ids);
+  std::erase_if(columns, [](const Column* column) { return column->data == nullptr; });
+  return columns;
+}
+
+/// Limits a batch to some of its rows, in device memory.
+void upload_piece(Context& context, Uploader& uploader, ClassBatch& batch, std::int64_t first, std::int64_t count) {
+  const std::vector<Column*> columns = columns_in(batch);
+  std::vector<Column> pieces;
+  std::int64_t bytes = 0;
+  for (const Column* column : columns) bytes += upload_bytes(pieces.emplace_back(column->rows(first, count)), count);
+  context.scratch.reset(bytes + count * batch.host_rows().most_amounts_per_row() * kBytesPerAmount +
+                        std::ssize(batch.outputs) * sizeof(ClassOutput));
+  uploader.start(pieces, context.scratch.take<std::byte>(bytes));
+  uploader.finish_before(context.stream);
+  for (std::size_t i = 0; i < columns.size(); ++i) *columns[i] = pieces[i];
+}
+
+Amounts judge_piece(Context& context, const ClassBatch& batch) {
+  const ClassRows rows = batch.rows([&](const auto& table) { return context.send(table); });
+  const std::int64_t most = batch.size() * rows.most_amounts_per_row();
+  Amounts amounts{context.scratch.take<std::uint64_t>(most), context.scratch.take<double>(most),
+                  context.scratch.take<Count>(most)};
+  auto* count = context.zeros<Count>(1);
+  int* invalid = context.zeros<int>(1);
+  for_each_index(context, batch.size(), [=] __device__(std::int64_t row) {
+    const bool valid = judge_row(rows, row, [&](std::int64_t key, double value) {
+      const Count position = atomicAdd(count, Count{1});
+      amounts.keys[position] = key;
+      amounts.values[position] = value;
+      amounts.positions[position] = position;
+    });
+    if (!valid) set_flag(invalid);
+  });
+  int any_invalid = 0;
+  context.fetch(&amounts.count, count, 1);
+  context.fetch(&any_invalid, invalid, 1);
+  context.wait();
+  if (any_invalid != 0) throw InvalidRows();
+  return amounts;
+}
+
+KeyedMasses add_up_amounts(Context& context, const Amounts& amounts, int key_bits, int unit_exponent) {
+  const std::int64_t count = amounts.count;
+  auto* keys = context.scratch.take<std::uint64_t>(count);
+  auto* positions = context.scratch.take<Count>(count);
+  sort_pairs(context, amounts.keys, amounts.positions, count, keys, positions, key_bits);
+  const Mass* mass_before = prefix_sums<Mass>(
+      context, count, [=] __device__(std::int64_t i) { return mass_of(amounts.values[positions[i]], unit_exponent); });
+  const Count* runs_before = prefix_sums<Count>(
+      context, count, [=] __device__(std::int64_t i) -> Count { return i + 1 == count || keys[i] != keys[i + 1]; });
+  auto* running = context.scratch.take<KeyedMass>(count);
+  for_each_index(context, count, [=] __device__(std::int64_t i) {
+    if (runs_before[i + 1] == runs_before[i]) return;
+    running[runs_before[i]] = {static_cast<std::int64_t>(keys[i]), mass_before[i + 1]};
+  });
+  Count runs = 0;
+  context.fetch(&runs, runs_before + count, 1);
+  context.wait();
+  KeyedMasses sums(runs);
+  context.fetch(sums.data(), running, runs);
+  context.wait();
+  for (std::size_t i = sums.size(); i-- > 1;) sums[i].mass -= sums[i - 1].mass;
+  return sums;
+}
+
+}  // namespace
+
+KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch) {
+  const ClassRows form = batch.host_rows();
+  ClassBatch piece = batch;
+  std::int64_t row_bytes = form.most_amounts_per_row() * kBytesPerAmount;
+  for (const Column* column : columns_in(piece))
+    row_bytes += column->memory == Memory::host ? size_of(column->type) : 0;
+  const std::int64_t most_rows = divide_up(kJudgedBytes, row_bytes);
+  const auto key_bits = static_cast<int>(std::bit_width<std::uint64_t>(batch.places * form.keys_per_place()));
+  KeyedMasses sums;
+  for (std::int64_t first = 0; first < batch.size(); first += most_rows, piece = batch) {
+    upload_piece(context, uploader, piece, first, std::min(most_rows, batch.size() - first));
+    add_to(sums, add_up_amounts(context, judge_piece(context, piece), key_bits, batch.unit_exponent));
+  }
+  return sums;
+}
+
+}  // namespace scoresweep::detail::gpu

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backend/class_batch.hpp"
+#include "context.hpp"
+#include "upload.hpp"
+
+namespace scoresweep::detail::gpu {
+
+/// Starts the scratch memory afresh, and waits for the device.
+KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch);
+
+}  // namespace scoresweep::detail::gpu
