@@ -1,5 +1,3 @@
-find_package(FastFloat REQUIRED)
-
 add_library(scoresweep
   classes/checks.cpp
   classes/counts.cpp
@@ -35,6 +33,7 @@ add_library(scoresweep
   driver/row_source.cpp
   driver/row_store.cpp
   driver/score_order.cpp
+  driver/shared_options.cpp
   driver/stored_rows.cpp
   driver/streaming.cpp
   driver/tables.cpp
@@ -67,13 +66,6 @@ add_library(scoresweep_internal INTERFACE)
 target_include_directories(scoresweep_internal INTERFACE .)
 target_link_libraries(scoresweep_internal INTERFACE scoresweep fmt::fmt)
 
-# Reading files.
-find_package(Arrow REQUIRED)
-find_package(ArrowAcero REQUIRED)
-find_package(Parquet REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(simdjson REQUIRED)
-
 # Of Arrow, this takes only the header of the C data interface.
 add_library(scoresweep_ingest STATIC
   ingest/arrow_cells.cpp
@@ -92,9 +84,39 @@ add_library(scoresweep_ingest STATIC
   ingest/selection.cpp
   ingest/slices.cpp
 )
-target_include_directories(scoresweep_ingest SYSTEM PUBLIC
-  $<TARGET_PROPERTY:Arrow::arrow_shared,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(scoresweep_ingest SYSTEM PUBLIC ${ARROW_ABI_INCLUDE_DIR})
 target_link_libraries(scoresweep_ingest PUBLIC scoresweep_internal PRIVATE FastFloat::fast_float)
+
+add_library(scoresweep_report STATIC
+  report/area_sections.cpp
+  report/bulk_text.cpp
+  report/composing.cpp
+  report/csv.cpp
+  report/eval_document.cpp
+  report/eval_tables.cpp
+  report/figures.cpp
+  report/flat_slices.cpp
+  report/json.cpp
+  report/markdown.cpp
+  report/point_sections.cpp
+  report/report_index.cpp
+  report/scenario_section.cpp
+  report/slice_section.cpp
+  report/terminal.cpp
+  report/unicode.cpp
+)
+target_link_libraries(scoresweep_report PUBLIC scoresweep_internal PRIVATE utf8proc::utf8proc)
+
+# Only the command reads files.
+if(NOT SCORESWEEP_COMMAND)
+  return()
+endif()
+find_package(Arrow REQUIRED)
+find_package(ArrowAcero REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 add_library(scoresweep_io STATIC
   io/byte_stream.cpp
@@ -120,30 +142,6 @@ add_library(scoresweep_io STATIC
 )
 target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
   Arrow::arrow_shared ArrowAcero::arrow_acero_shared Parquet::parquet_shared nlohmann_json::nlohmann_json simdjson::simdjson)
-
-# Reports and the command.
-find_package(utf8proc REQUIRED)
-find_package(CLI11 REQUIRED)
-
-add_library(scoresweep_report STATIC
-  report/area_sections.cpp
-  report/bulk_text.cpp
-  report/composing.cpp
-  report/csv.cpp
-  report/eval_document.cpp
-  report/eval_tables.cpp
-  report/figures.cpp
-  report/flat_slices.cpp
-  report/json.cpp
-  report/markdown.cpp
-  report/point_sections.cpp
-  report/report_index.cpp
-  report/scenario_section.cpp
-  report/slice_section.cpp
-  report/terminal.cpp
-  report/unicode.cpp
-)
-target_link_libraries(scoresweep_report PUBLIC scoresweep_internal PRIVATE utf8proc::utf8proc)
 
 add_executable(scoresweep_cli
   cli/bench.cpp

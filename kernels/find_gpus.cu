@@ -51,4 +51,10 @@ GpuSearch find_gpus() {
   return search;
 }
 
+int exchange_current_gpu(int ordinal) noexcept {
+  int earlier = ordinal;
+  if (cudaGetDevice(&earlier) == cudaSuccess && earlier != ordinal) cudaSetDevice(ordinal);
+  return earlier;
+}
+
 }  // namespace scoresweep::detail

@@ -37,3 +37,7 @@ foreach(file IN LISTS command_tests)
   add_test(NAME cli.${name} COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider ${file})
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT SCORESWEEP=$<TARGET_FILE:scoresweep_cli>)
 endforeach()
+
+if(SCORESWEEP_PYTHON)
+  add_subdirectory(python)
+endif()

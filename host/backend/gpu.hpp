@@ -16,6 +16,9 @@ struct GpuSearch {
 
 GpuSearch find_gpus();
 
+/// Makes a GPU the calling thread's current device, and returns the one that was. A failure shows in the next call.
+int exchange_current_gpu(int ordinal) noexcept;
+
 /// Runs on the current device, and reads host and device columns alike. Throws SystemError, as does every later call
 /// that CUDA fails.
 std::unique_ptr<Backend> make_gpu_backend(Workers& workers, Builder builder = Builder::automatic);

@@ -1,41 +1,19 @@
 #include "cli/common_options.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "cli/streams.hpp"
 #include "report/json.hpp"
-#include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 using namespace std::string_view_literals;
 
-// In the order of the enumerations.
+// In the order of the enumeration.
 constexpr std::array kFormats{"table"sv, "markdown"sv, "json"sv};
-constexpr std::array kDevices{"auto"sv, "cpu"sv, "gpu"sv, "reference"sv};
-
-constexpr std::int64_t kMostThreads = 1 << 16;
-
-std::optional<double> bytes_in(std::string_view unit) {
-  if (unit.empty() || unit == "b") return 1;
-  const std::size_t prefix = "kmgt"sv.find(unit.front());
-  const std::string_view rest = unit.substr(1);
-  if (prefix == std::string_view::npos) return std::nullopt;
-  if (rest.empty() || rest == "b") return std::pow(1000, prefix + 1);
-  if (rest == "i" || rest == "ib") return std::pow(1024, prefix + 1);
-  return std::nullopt;
-}
-
-[[noreturn]] void refuse(std::string_view option, std::string_view typed, const std::string& advice) {
-  throw InputError(fmt::format("--{} cannot be \"{}\"", option, typed), advice);
-}
 
 }  // namespace
 
@@ -43,31 +21,6 @@ constexpr Option<Format> kFormatOption{"format", "FORMAT", "What to print: table
                                        false, [](Format& format, std::string_view typed) {
                                          format = static_cast<Format>(parse_choice("format", typed, kFormats));
                                        }};
-
-constexpr Option<Execution> kDeviceOption{
-    "device", "DEVICE", "Where to evaluate: auto (the default: the faster one), cpu, gpu or reference", false,
-    [](Execution& execution, std::string_view typed) {
-      execution.device = static_cast<Device>(parse_choice("device", typed, kDevices));
-    }};
-
-constexpr Option<Execution> kThreadsOption{"threads", "N", "CPU threads; by default one for each core", false,
-                                           [](Execution& execution, std::string_view typed) {
-                                             execution.threads = parse_count("threads", typed, kMostThreads);
-                                           }};
-
-std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices) {
-  const auto choice = std::ranges::find(choices, lower_case(trim(typed)));
-  if (choice == choices.end()) refuse(option, typed, fmt::format("choose one of {}", fmt::join(choices, ", ")));
-  return choice - choices.begin();
-}
-
-std::int64_t parse_size(std::string_view option, std::string_view typed) {
-  const std::size_t unit_start = typed.find_last_of("0123456789") + 1;
-  const double bytes = parse_number(trim(typed.substr(0, unit_start))).value_or(0) *
-                       bytes_in(lower_case(trim(typed.substr(unit_start)))).value_or(0);
-  if (!(bytes >= 1 && bytes < 0x1p63)) refuse(option, typed, "give a size such as 2GB or 512MiB");
-  return static_cast<std::int64_t>(bytes);
-}
 
 void record(const Typed& typed, Settings& settings) {
   settings.inputs = typed.inputs;

@@ -10,6 +10,7 @@
 #include <scoresweep/scoresweep.hpp>
 
 #include "cli/command.hpp"
+#include "driver/shared_options.hpp"
 #include "report/composing.hpp"
 #include "support/text.hpp"
 
@@ -22,14 +23,6 @@ constexpr std::string_view kExecutionSection = "EXECUTION";
 enum class Format : std::uint8_t { table, markdown, json };
 
 extern const Option<Format> kFormatOption;
-extern const Option<Execution> kDeviceOption;
-extern const Option<Execution> kThreadsOption;
-
-/// The position of `typed` among `choices`. Throws InputError, as does the next.
-std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices);
-
-/// The bytes in "2GB", "512MiB" and the like.
-std::int64_t parse_size(std::string_view option, std::string_view typed);
 
 /// Notes the inputs and the options in the settings, apart from those that only say where the results go.
 void record(const Typed& typed, Settings& settings);

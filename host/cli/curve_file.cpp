@@ -22,11 +22,9 @@ constexpr std::array<std::string_view, 8> kOwnTitles{"model", "slice", "threshol
 constexpr std::size_t kNumbers = 6;
 constexpr auto kNumberTitles = std::span(kOwnTitles).last<kNumbers>();
 
-/// The numbers of one point. A rate of a class that is absent is NaN.
 std::array<double, kNumbers> numbers_of(const CurvePiece& piece, std::int64_t point) {
-  const double tp = piece.tp[point];
-  const double fp = piece.fp[point];
-  return {piece.threshold[point], tp, fp, fp / piece.negatives, tp / piece.positives, tp / (tp + fp)};
+  return {piece.threshold[point], piece.tp[point],     piece.fp[point],
+          piece.fpr(point),       piece.recall(point), piece.precision(point)};
 }
 
 /// The text columns, which say which curve a point is on.

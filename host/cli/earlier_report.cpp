@@ -11,6 +11,7 @@
 
 #include <scoresweep/error.hpp>
 
+#include "driver/shared_options.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -60,17 +61,12 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
   try {
     read_member(file, "points", [&](const Json& point) {
       if (!point.at("slice").empty()) return;
-      const ChosenThreshold& chosen =
-          thresholds.emplace_back(point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
-                                  point.at("rule").get<std::string>(), number_or_null(point.at("threshold")));
-      // An undefined point has a null threshold too, which must not pass for "flag nothing".
-      if (!chosen.threshold && point.value("tp", Json(0)).is_null()) {
-        if (!chosen.scenario) {
-          throw refusal(fmt::format("{} has no threshold there, since that data had only one class", chosen.rule));
-        }
-        thresholds.pop_back();
-      }
+      carry_threshold({point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
+                       point.at("rule").get<std::string>(), number_or_null(point.at("threshold"))},
+                      !point.value("tp", Json(0)).is_null(), thresholds);
     });
+  } catch (const InputError& error) {
+    throw refusal(error.what());
   } catch (const Json::parse_error& error) {
     throw refusal(fmt::format("it is not JSON, or is cut off (at byte {})", with_commas(error.byte)));
   } catch (const Json::exception&) {

@@ -57,10 +57,6 @@ constexpr std::array<Option<EvalOptions>, 4> kOutputOptions{{
      set_path<&EvalOptions::tally>},
 }};
 
-constexpr Option<FileJob> kMemoryLimitOption{
-    "memory-limit", "SIZE", "Data beyond this, such as 2GB or 512MiB, waits in a temporary folder", false,
-    [](FileJob& job, std::string_view typed) { job.memory_limit = parse_size("memory-limit", typed); }};
-
 std::vector<std::string_view> tables_of(const Request& request) {
   std::vector<std::string_view> tables{"summary", "points", "notes"};
   if (!request.grid.empty()) tables.emplace_back("grid");
@@ -131,7 +127,7 @@ Command eval_command() {
   command.accept(kOutputSection, std::array{kFormatOption}, options->format);
   command.accept(kOutputSection, kOutputOptions, *options);
   command.accept(kExecutionSection, std::array{kDeviceOption, kThreadsOption}, options->job.execution);
-  command.accept(kExecutionSection, std::array{kMemoryLimitOption}, options->job);
+  command.accept(kExecutionSection, std::array{kMemoryLimitOption}, options->job.memory_limit);
   command.run = [options](const Typed& typed) { return run(*options, typed); };
   return command;
 }

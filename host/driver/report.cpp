@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <memory>
 
 #include <scoresweep/error.hpp>
@@ -25,6 +27,41 @@ bool is_at(const Table& table, std::int64_t row, std::string_view where) {
     if (table.has(limit)) return table.number(row, limit) == detail::parse_number(where);
   }
   return (table.name() == "overall" || table.name() == "summary") && where.empty();
+}
+
+}  // namespace
+
+namespace {
+
+struct ModelValue {
+  std::string_view model;
+  std::optional<double> value;
+};
+
+/// The overall values of a metric: of one model or, if that is empty, of all.
+std::vector<ModelValue> values_of(const std::vector<Table>& tables, std::string_view name, std::string_view model,
+                                  std::optional<double> scenario) {
+  const std::size_t mark = std::min(name.find('@'), name.size());
+  const std::string_view field = name.substr(0, mark);
+  const std::string_view where = name.substr(std::min(mark + 1, name.size()));
+  std::vector<ModelValue> found;
+  for (const Table& table : tables) {
+    if (!table.has(field) || table.name() == "grid") continue;
+    for (std::int64_t row = 0; row < table.size(); ++row) {
+      const bool in_scenario = !table.has("scenario") || table.number(row, "scenario") == scenario;
+      if (in_scenario && table.slice(row).empty() && (model.empty() || table.text(row, "model") == model) &&
+          is_at(table, row, where)) {
+        found.push_back({table.text(row, "model"), table.number(row, field)});
+      }
+    }
+  }
+  return found;
+}
+
+bool lower_is_better(std::string_view name) {
+  constexpr auto kLosses = std::to_array<std::string_view>(
+      {"fp", "fn", "fpr", "cost", "brier", "log_loss", "normalized_entropy", "ece", "mce", "hamming_loss"});
+  return std::ranges::count(kLosses, name.substr(0, name.find('@'))) > 0;
 }
 
 }  // namespace
@@ -85,21 +122,8 @@ Table Report::notes_table() const {
 
 std::optional<double> Report::metric(std::string_view name, std::string_view model,
                                      std::optional<double> scenario) const {
-  const std::size_t mark = std::min(name.find('@'), name.size());
-  const std::string_view field = name.substr(0, mark);
-  const std::string_view where = name.substr(std::min(mark + 1, name.size()));
-  std::vector<std::optional<double>> found;
-  for (const Table& table : tables) {
-    if (!table.has(field) || table.name() == "grid") continue;
-    for (std::int64_t row = 0; row < table.size(); ++row) {
-      const bool in_scenario = !table.has("scenario") || table.number(row, "scenario") == scenario;
-      if (in_scenario && table.slice(row).empty() && (model.empty() || table.text(row, "model") == model) &&
-          is_at(table, row, where)) {
-        found.push_back(table.number(row, field));
-      }
-    }
-  }
-  if (found.size() == 1) return found.front();
+  const std::vector<ModelValue> found = values_of(tables, name, model, scenario);
+  if (found.size() == 1) return found.front().value;
   if (found.empty()) {
     throw InputError(
         fmt::format("the report has no \"{}\"{}", name, model.empty() ? "" : fmt::format(" for \"{}\"", model)),
@@ -109,6 +133,18 @@ std::optional<double> Report::metric(std::string_view name, std::string_view mod
   }
   throw InputError(fmt::format("the report has {} values of \"{}\"", found.size(), name),
                    "name the model, or read the value from its table");
+}
+
+std::string_view Report::best(std::string_view name, std::optional<double> scenario) const {
+  std::vector<ModelValue> found = values_of(tables, name, {}, scenario);
+  if (found.empty()) std::ignore = metric(name, {}, scenario);  // which explains what is wrong with the name
+  std::erase_if(found, [](const ModelValue& one) { return !one.value; });
+  if (found.empty()) throw InputError(fmt::format("\"{}\" is undefined for every model", name), "the notes say why");
+  const auto shortfall = [&](const ModelValue& one) {
+    const double value = one.value.value_or(0);
+    return name == "predicted_over_observed" ? std::abs(value - 1) : lower_is_better(name) ? value : -value;
+  };
+  return std::ranges::min(found, {}, shortfall).model;
 }
 
 }  // namespace scoresweep

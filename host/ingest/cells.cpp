@@ -102,8 +102,7 @@ void append_text(const Cells& cells, std::int64_t row, std::string& out) {
       break;
     case Kind::floating:
       if (cells.width == 8) return append_float(cells.as<double>()[row], out);
-      return append_float(cells.width == 4 ? cells.as<float>()[row] : from_float16(cells.as<std::uint16_t>()[row]),
-                          out);
+      return append_float(value_at<float>(cells.floats(), row), out);
     case Kind::decimal: return append_decimal(cells, row, out);
     case Kind::date:
       return append_date(divide_down(integer_at(cells, row), cells.width == 8 ? 86'400'000 : 1).first, out);

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <scoresweep/column.hpp>
+
 namespace scoresweep::detail {
 
 /// A view of one column of a batch, in one of Arrow's layouts or as spans of a text file.
@@ -38,6 +40,7 @@ struct Cells {
   std::int64_t first_bit = 0;                 ///< of `validity`, and of booleans
   std::shared_ptr<const Cells> dictionary{};  ///< if set, `values` are positions in it
   bool decimal_commas = false;                ///< 1,234 is a fraction here, and 1.234 may not be
+  bool is_bfloat16 = false;                   ///< only arrays have that type, and Arrow does not
 
   static Cells of(std::span<const std::string_view> texts) {
     return {.kind = Kind::spans, .size = std::ssize(texts), .values = texts.data()};
@@ -45,6 +48,21 @@ struct Cells {
 
   /// `text` has to outlive the view.
   static Cells repeat(const std::string_view* text, std::int64_t size) { return {.size = size, .values = text}; }
+
+  /// The view of `count` rows, from row `first`.
+  [[nodiscard]] Cells rows(std::int64_t first, std::int64_t count) const {
+    Cells some = *this;
+    some.size = count;
+    some.values = as<char>() + first * (kind == Kind::spans ? sizeof(std::string_view) : width);
+    some.first_bit += first;
+    return some;
+  }
+
+  /// Of floating-point cells.
+  [[nodiscard]] Column floats() const {
+    const Type narrow = is_bfloat16 ? Type::bfloat16 : Type::float16;
+    return {values, width == 2 ? narrow : width == 4 ? Type::float32 : Type::float64, size};
+  }
 
   [[nodiscard]] bool bit(const void* bits, std::int64_t row) const {
     return (static_cast<const std::uint8_t*>(bits)[(first_bit + row) >> 3] >> ((first_bit + row) & 7) & 1) != 0;

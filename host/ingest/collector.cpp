@@ -31,13 +31,6 @@ struct Collector::Scratch {
     screen.skip([this](std::int32_t row) { return counts[0][row] == 0 && counts[1][row] == 0; });
   }
 
-  void read_groups(const Named& column) {
-    groups.read(screen.batch().columns[column.slot], screen.rows());
-    std::vector<std::uint8_t> is_missing(groups.size());
-    for (int group = 0; group < groups.size(); ++group) is_missing[group] = groups.text(group).empty();
-    screen.missing(column, groups, is_missing);
-  }
-
   /// Makes a row for each count that is not zero.
   void split_counts() {
     split_rows.clear();
@@ -113,7 +106,7 @@ void Collector::add(const Binding& binding, const CellBatch& batch, int worker) 
   } else {
     scratch.read_counts(binding.counts);
   }
-  if (binding.group) scratch.read_groups(*binding.group);
+  if (binding.group) screen.required(*binding.group, scratch.groups);
   for (std::size_t index = 0; index < binding.scores.size(); ++index) {
     scratch.piece.models[index].scores = screen.numbers(binding.scores[index], scratch.scores[index]);
   }

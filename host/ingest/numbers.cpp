@@ -19,8 +19,6 @@ using Kind = Cells::Kind;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-Type float_type(int width) { return width == 2 ? Type::float16 : width == 4 ? Type::float32 : Type::float64; }
-
 [[gnu::noinline]] double parse_unusual(std::string_view text, bool decimal_commas) {
   return number_in(text, decimal_commas).value_or(kNan);
 }
@@ -96,14 +94,13 @@ bool could_be_thousands(std::string_view text, char mark) {
 }
 
 Column Numbers::read(const Cells& cells) {
-  if (cells.kind == Kind::floating && cells.validity == nullptr)
-    return {cells.values, float_type(cells.width), cells.size};
+  if (cells.kind == Kind::floating && cells.validity == nullptr) return cells.floats();
   storage_.resize(std::max<std::size_t>(storage_.size(), cells.size));
   Column numbers{storage_.data(), Type::float64, cells.size};
   if (cells.dictionary) {
     numbers = look_up(cells);
   } else if (cells.kind == Kind::floating) {
-    numbers.type = float_type(cells.width);
+    numbers.type = cells.floats().type;
     std::memcpy(storage_.data(), cells.values, cells.size * cells.width);
   } else {
     convert(cells);
@@ -150,8 +147,9 @@ void Numbers::convert(const Cells& cells) {
 bool has_nan(const Column& numbers) {
   if (numbers.type == Type::float64) return any_nan(static_cast<const double*>(numbers.data), numbers.size);
   if (numbers.type == Type::float32) return any_nan(static_cast<const float*>(numbers.data), numbers.size);
+  const auto widen = numbers.type == Type::float16 ? from_float16 : from_bfloat16;
   return std::ranges::any_of(std::span(static_cast<const std::uint16_t*>(numbers.data), numbers.size),
-                             [](std::uint16_t bits) { return std::isnan(from_float16(bits)); });
+                             [widen](std::uint16_t bits) { return std::isnan(widen(bits)); });
 }
 
 Column gather(const Column& numbers, std::span<const std::int32_t> rows, std::vector<double>& storage) {

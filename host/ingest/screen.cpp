@@ -85,6 +85,13 @@ void Screen::missing(const Named& column, const Categories& categories, std::spa
   }
 }
 
+void Screen::required(const Named& column, Categories& categories) {
+  categories.read(batch_->columns[column.slot], rows_);
+  std::vector<std::uint8_t> is_missing(categories.size());
+  for (int value = 0; value < categories.size(); ++value) is_missing[value] = categories.text(value).empty();
+  missing(column, categories, is_missing);
+}
+
 const Rows& Screen::drop() {
   dropped_.clear();
   if (is_missing_.empty()) return dropped_;

@@ -26,6 +26,9 @@ class Screen {
   /// Deals with the rows whose category is marked as missing.
   void missing(const Named& column, const Categories& categories, std::span<const std::uint8_t> is_missing);
 
+  /// Reads the distinct values of a column in which every row must have one.
+  void required(const Named& column, Categories& categories);
+
   void fault(const Named& column, std::int32_t row, const std::string& what, std::string advice = {});
 
   /// Leaves rows out without counting them as dropped.

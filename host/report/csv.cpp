@@ -1,6 +1,5 @@
 #include "report/csv.hpp"
 
-#include "driver/curves.hpp"
 #include "report/flat_slices.hpp"
 #include "report/unicode.hpp"
 #include "support/text.hpp"
@@ -14,16 +13,6 @@ bool looks_like_formula(std::string_view field) {
   const std::size_t start = field.find_first_not_of(" \t\r\n");
   return start != std::string_view::npos && std::string_view("=+-@").find(field[start]) != std::string_view::npos &&
          !parse_number(field);
-}
-
-FlatSlices flatten_slices(const Table& table) {
-  std::vector<std::string> names;
-  for (std::int64_t row = 0, rows = table.has(kSlice) ? table.size() : 0; row < rows; ++row) {
-    add_slice_columns(names, table.slice(row));
-  }
-  std::vector<std::string_view> titles;
-  for (const Table::Field& field : table.fields()) titles.push_back(field.name);
-  return {std::move(names), titles};
 }
 
 struct CellWriter {
@@ -59,7 +48,7 @@ void append_csv_text(Text& text, std::string_view field) {
 }
 
 void write_csv(const Table& table, TextStream& stream) {
-  const FlatSlices flat_slices = flatten_slices(table);
+  const FlatSlices flat_slices = FlatSlices::of(table);
   Text header;
   for (const Table::Field& field : table.fields()) {
     append(header, field.name);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "driver/curves.hpp"
+
 namespace scoresweep::detail {
 
 std::string slice_label(const Slice& slice) {
@@ -20,6 +22,16 @@ FlatSlices::FlatSlices(std::vector<std::string> names, std::span<const std::stri
     while (std::ranges::count(other_titles, title) + std::ranges::count(titles_, title) > 0) title.insert(0, "slice_");
     titles_.push_back(std::move(title));
   }
+}
+
+FlatSlices FlatSlices::of(const Table& table) {
+  std::vector<std::string> names;
+  for (std::int64_t row = 0, rows = table.has("slice") ? table.size() : 0; row < rows; ++row) {
+    add_slice_columns(names, table.slice(row));
+  }
+  std::vector<std::string_view> titles;
+  for (const Table::Field& field : table.fields()) titles.push_back(field.name);
+  return {std::move(names), titles};
 }
 
 std::vector<std::optional<std::string_view>> FlatSlices::cells(const Slice& slice) const {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <scoresweep/dataset.hpp>
+#include <scoresweep/report.hpp>
 
 namespace scoresweep::detail {
 
@@ -18,6 +18,9 @@ class FlatSlices {
  public:
   /// A name that one of the file's `other_titles` has already is given the title `slice_NAME`.
   FlatSlices(std::vector<std::string> names, std::span<const std::string_view> other_titles);
+
+  /// With every column that the slices of a table have.
+  static FlatSlices of(const Table& table);
 
   [[nodiscard]] const std::vector<std::string>& titles() const { return titles_; }
 

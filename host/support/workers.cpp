@@ -9,6 +9,7 @@
 #include <exception>
 #include <fstream>
 #include <mutex>
+#include <utility>
 
 namespace scoresweep::detail {
 namespace {
@@ -24,11 +25,22 @@ int count_cores() {
   return std::max(cores, 1);
 }
 
+thread_local const Checkpoint* innermost_checkpoint = nullptr;
+
 }  // namespace
 
 int available_cores() {
   static const int cores = count_cores();
   return cores;
+}
+
+Checkpoint::Checkpoint(std::function<void()> check)
+    : check_(std::move(check)), outer_(std::exchange(innermost_checkpoint, this)) {}
+
+Checkpoint::~Checkpoint() { innermost_checkpoint = outer_; }
+
+void Checkpoint::pass() {
+  if (innermost_checkpoint != nullptr) innermost_checkpoint->check_();
 }
 
 Workers::Workers(int count)
@@ -38,7 +50,10 @@ Workers::~Workers() = default;
 
 void Workers::run(std::int64_t tasks, const std::function<void(std::int64_t, int)>& task) {
   if (count_ == 1 || tasks <= 1) {
-    for (std::int64_t index = 0; index < tasks; ++index) task(index, 0);
+    for (std::int64_t index = 0; index < tasks; ++index) {
+      Checkpoint::pass();
+      task(index, 0);
+    }
     return;
   }
   if (!pool_) pool_ = std::make_unique<hwy::ThreadPool>(count_ - 1);
@@ -51,6 +66,7 @@ void Workers::run(std::int64_t tasks, const std::function<void(std::int64_t, int
   pool_->Run(0, std::min<std::int64_t>(count_, tasks), [&](std::uint64_t worker, std::size_t) {
     for (std::int64_t index = next++; index < tasks; index = next++) {
       try {
+        Checkpoint::pass();
         task(index, static_cast<int>(worker));
       } catch (...) {
         next = tasks;

@@ -13,6 +13,22 @@ namespace scoresweep::detail {
 /// The cores that this process may use, after its affinity mask and its container's quota.
 int available_cores();
 
+/// While it lives, its thread calls `check` between the tasks of any Workers. Throwing from there cancels the work.
+class Checkpoint {
+ public:
+  explicit Checkpoint(std::function<void()> check);
+  Checkpoint(const Checkpoint&) = delete;
+  Checkpoint& operator=(const Checkpoint&) = delete;
+  ~Checkpoint();
+
+  /// Calls this thread's check, if it has one.
+  static void pass();
+
+ private:
+  std::function<void()> check_;
+  const Checkpoint* outer_;
+};
+
 /// Threads that share out numbered tasks. They start on first use, so a small job never pays for them.
 class Workers {
  public:

@@ -83,6 +83,10 @@ struct Report {
   /// model may be left out where there is only one. Throws InputError if the report has no such value.
   [[nodiscard]] std::optional<double> metric(std::string_view name, std::string_view model = {},
                                              std::optional<double> scenario = {}) const;
+
+  /// The model with the best overall value of a metric: the lowest of a loss or an error count, else the highest, and
+  /// the first among equals. Throws InputError if no model has one.
+  [[nodiscard]] std::string_view best(std::string_view name, std::optional<double> scenario = {}) const;
 };
 
 }  // namespace scoresweep

@@ -60,6 +60,11 @@ struct CurvePiece {
   std::span<const double> tp;
   std::span<const double> fp;
   std::span<const std::string> slice_columns{};  ///< every column that any slice of this evaluation has, each once
+
+  /// A rate of a class that is absent is NaN.
+  [[nodiscard]] double fpr(std::int64_t point) const { return fp[point] / negatives; }
+  [[nodiscard]] double recall(std::int64_t point) const { return tp[point] / positives; }
+  [[nodiscard]] double precision(std::int64_t point) const { return tp[point] / (tp[point] + fp[point]); }
 };
 
 /// What to work out, beyond the areas. The members are the command's options of the same names.

@@ -122,6 +122,10 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return state.driver_version < CUDART_VERSION ? cudaErrorInsufficientDriver : call([&] { *count = 2; });
 }
 
+cudaError_t cudaSetDevice(int device) {
+  return call([&] { state.current_device = device; });
+}
+
 cudaError_t cudaGetDevice(int* device) {
   return call([&] { *device = state.current_device; });
 }

@@ -1,0 +1,29 @@
+# What the library and the Python package need. An installed copy is used if there is one; else it is downloaded.
+include(FetchContent)
+
+function(declare_dependency name version url sha256)
+  FetchContent_Declare(${name} URL ${url} URL_HASH SHA256=${sha256} SYSTEM FIND_PACKAGE_ARGS ${version} CONFIG GLOBAL)
+endfunction()
+
+declare_dependency(FastFloat 8 https://github.com/fastfloat/fast_float/archive/v8.1.0.tar.gz
+  4bfabb5979716995090ce68dce83f88f99629bc17ae280eae79311c5340143e1)
+declare_dependency(fmt 12 https://github.com/fmtlib/fmt/archive/12.2.0.tar.gz
+  8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0)
+declare_dependency(hwy 1.4 https://github.com/google/highway/archive/refs/tags/1.4.0.tar.gz
+  e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a453c)
+declare_dependency(utf8proc 2.11 https://github.com/JuliaStrings/utf8proc/archive/v2.11.3.tar.gz
+  abfed50b6d4da51345713661370290f4f4747263ee73dc90356299dfc7990c78)
+
+block()
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  foreach(unwanted BUILD_SHARED_LIBS FASTFLOAT_INSTALL FMT_INSTALL FMT_MODULE HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL
+                   HWY_ENABLE_TESTS UTF8PROC_INSTALL)
+    set(${unwanted} OFF CACHE BOOL "")
+  endforeach()
+  FetchContent_MakeAvailable(FastFloat fmt hwy utf8proc)
+endblock()
+
+find_package(Threads REQUIRED)
+
+# One header of Arrow's, which pyarrow has too.
+find_path(ARROW_ABI_INCLUDE_DIR arrow/c/abi.h PATH_SUFFIXES pyarrow/include REQUIRED)

@@ -1,0 +1,161 @@
+#include "array.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <bit>
+#include <string>
+
+#include <scoresweep/error.hpp>
+
+#include "backend/gpu.hpp"
+#include "ingest/numbers.hpp"
+#include "spill/extents.hpp"
+#include "support/buffer.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+using Kind = Cells::Kind;
+
+Type type_of(Code code, int bits) {
+  if (code == Code::Bfloat && bits == 16) return Type::bfloat16;
+  if (code == Code::Float && bits == 16) return Type::float16;
+  if (code == Code::Float && bits == 32) return Type::float32;
+  if (code == Code::Float && bits == 64) return Type::float64;
+  if (code == Code::Int || code == Code::UInt || code == Code::Bool) {
+    if (bits == 8) return code == Code::Int ? Type::int8 : Type::uint8;
+    if (bits == 16) return Type::int16;
+    if (bits == 32) return Type::int32;
+    if (bits == 64) return Type::int64;
+  }
+  throw InputError("an array holds values of a type that cannot be evaluated, such as complex numbers or float8",
+                   "convert it to bool, integers, float16, bfloat16, float32 or float64");
+}
+
+void append_object(nb::handle object, std::string& text) {
+  if (nb::isinstance<nb::str>(object)) {
+    text += nb::cast<std::string_view>(object);
+  } else if (nb::isinstance<nb::bool_>(object)) {
+    text += nb::cast<bool>(object) ? "true" : "false";
+  } else if (nb::isinstance<nb::float_>(object)) {
+    const auto number = nb::cast<double>(object);
+    append_text({.kind = Kind::floating, .width = sizeof number, .size = 1, .values = &number}, 0, text);
+  } else if (nb::isinstance<nb::bytes>(object)) {
+    const auto bytes = nb::borrow<nb::bytes>(object);
+    text.append(bytes.c_str(), bytes.size());
+  } else if (!object.is_none()) {
+    text += nb::cast<std::string_view>(nb::str(object));
+  }
+}
+
+}  // namespace
+
+Array::Array(Tensor tensor, bool is_bfloat16) : tensor_(std::move(tensor)) {
+  if (tensor_.ndim() < 1 || tensor_.ndim() > 2) {
+    throw InputError("an array has " + std::to_string(tensor_.ndim()) + " dimensions", "give a value for each row");
+  }
+  const Code code = is_bfloat16 ? Code::Bfloat : static_cast<Code>(tensor_.dtype().code);
+  const Type type = type_of(code, tensor_.dtype().bits);
+  values_ = {tensor_.data(), type, static_cast<std::int64_t>(tensor_.shape(0)), tensor_.stride(0),
+             gpu() ? Memory::device : Memory::host};
+  is_bool_ = code == Code::Bool;
+  cells_.kind = type >= Type::float16 ? Kind::floating
+                : code == Code::Int   ? Kind::signed_integer
+                                      : Kind::unsigned_integer;
+  cells_.width = size_of(type);
+  cells_.is_bfloat16 = type == Type::bfloat16;
+}
+
+Array Array::of_objects(const nb::list& objects) {
+  Array array;
+  auto& text = array.keep<std::string>();
+  auto& ends = array.keep<std::vector<std::int64_t>>({0});
+  for (const nb::handle object : objects) {
+    append_object(object, text);
+    ends.push_back(std::ssize(text));
+  }
+  array.values_ = column(ends).rows(0, std::ssize(ends) - 1);
+  array.cells_ = {.kind = Kind::text, .width = sizeof ends[0], .buffers = &array.keep<const void*>(text.data())};
+  return array;
+}
+
+Array Array::with_validity(Tensor bits) const {
+  Array array = *this;
+  array.cells_.validity = static_cast<const std::uint8_t*>(array.keep(std::move(bits)).data());
+  return array;
+}
+
+Array Array::with_dictionary(Array dictionary) const {
+  Array array = *this;
+  array.cells_.dictionary = std::make_shared<Cells>(array.keep(std::move(dictionary)).cells(nullptr));
+  return array;
+}
+
+std::optional<int> Array::gpu() const {
+  const bool on_gpu = tensor_.is_valid() && (tensor_.device_type() == nb::device::cuda::value ||
+                                             tensor_.device_type() == nb::device::cuda_managed::value);
+  return on_gpu ? std::optional(tensor_.device_id()) : std::nullopt;
+}
+
+std::vector<Array> Array::split(int axis) const {
+  if (!tensor_.is_valid() || tensor_.ndim() == 1) return {*this};
+  std::vector<Array> columns(tensor_.shape(axis), *this);
+  for (std::int64_t index = 0; index < std::ssize(columns); ++index) {
+    Column& values = columns[index].values_;
+    values.data = static_cast<const char*>(values.data) + index * tensor_.stride(axis) * size_of(values.type);
+    values.size = static_cast<std::int64_t>(tensor_.shape(1 - axis));
+    values.stride = tensor_.stride(1 - axis);
+  }
+  return columns;
+}
+
+std::optional<Column> Array::view() const {
+  if (cells_.is_text() || cells_.validity != nullptr || (cells_.dictionary && !is_bool_)) return std::nullopt;
+  return values_;
+}
+
+Column Array::numbers(CUstream_st* stream) {
+  if (cells_.kind == Kind::floating && view()) return values_;
+  return keep<Numbers>().read(cells(stream));
+}
+
+Column Array::amounts(CUstream_st* stream) {
+  const bool could_wrap = cells_.kind == Kind::unsigned_integer && cells_.width > 1;
+  return view() && !could_wrap ? values_ : numbers(stream);
+}
+
+const Cells& Array::cells(CUstream_st* stream) {
+  if (values_.size > 0 && (values_.memory == Memory::device || values_.stride != 1)) {
+    char* copy = keep<Buffer>().reserve<char>(values_.size * size_of(values_.type));
+    values_.memory == Memory::device ? download(values_, copy, stream) : copy_values(values_, values_.type, copy);
+    values_ = {copy, values_.type, values_.size};
+  }
+  if (is_bool_) {
+    static constexpr std::array<std::string_view, 2> kTruths{"false", "true"};
+    cells_.dictionary = std::make_shared<Cells>(Cells::of(kTruths));
+  }
+  cells_.values = values_.data;
+  cells_.size = values_.size;
+  return cells_;
+}
+
+void bind_array(nb::module_& module) {
+  nb::class_<Array>(module, "Array")
+      .def(nb::init<Tensor, bool>(), nb::arg("tensor").noconvert(), nb::arg("is_bfloat16") = false)
+      .def_static("of_objects", &Array::of_objects)
+      .def("with_validity", &Array::with_validity)
+      .def("with_dictionary", &Array::with_dictionary)
+      .def("on_host",
+           [](Array array, std::uintptr_t stream) {
+             array.cells(std::bit_cast<CUstream_st*>(stream));
+             return array;
+           })
+      .def("split", &Array::split)
+      .def("__len__", &Array::size);
+}
+
+}  // namespace scoresweep::detail::python

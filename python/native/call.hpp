@@ -1,0 +1,52 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "array.hpp"
+#include "driver/engine.hpp"
+
+namespace scoresweep::detail::python {
+
+/// What an engine is made for. Calls that agree in all of it share engines.
+struct EngineKind {
+  Execution execution{};
+  std::optional<std::int64_t> memory_limit{};
+  std::optional<int> gpu{};  ///< that of the arrays; else the thread's current one
+
+  /// Throws InputError if an earlier array was on another GPU.
+  void include(const Array& array);
+};
+
+/// For as long as it lives, the thread has an engine to itself, has let go of the GIL, and is stopped by Ctrl-C.
+class Call {
+ public:
+  explicit Call(const EngineKind& kind);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  Engine& engine() { return *engine_; }
+
+  /// After the work has succeeded. Without this the engine, which may have stopped anywhere, is not used again.
+  void finish(std::int64_t scores) { scores_ = scores; }
+
+ private:
+  void check_signals();
+
+  EngineKind kind_;
+  std::optional<int> earlier_gpu_;
+  std::unique_ptr<Engine> engine_;
+  std::optional<std::int64_t> scores_;
+  std::chrono::steady_clock::time_point checked_ = std::chrono::steady_clock::now();
+  Checkpoint checkpoint_{[this] { check_signals(); }};
+  PyThreadState* unlocked_ = nullptr;
+};
+
+void bind_engines(nb::module_& module);
+
+}  // namespace scoresweep::detail::python

@@ -1,0 +1,108 @@
+#include "encoding.hpp"
+
+#include <algorithm>
+
+#include "frame.hpp"
+#include "ingest/labels.hpp"
+#include "ingest/slices.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+/// What a thread needs to find the distinct values of a piece of one column.
+template <class Code>
+struct Desk {
+  Screen screen;
+  Categories categories{};
+  std::vector<Code> codes{};
+};
+
+/// Fills `codes` piece by piece: `encode(column, desk)` sets the desk's codes, or reports a fault.
+template <class Code, class Encode>
+void encode_column(const std::string& name, const Cells& cells, Workers& workers, FirstFault& faults,
+                   std::span<Code> codes, Encode encode) {
+  Columns columns({{{name}}}, name);
+  const Named column = columns.one(name, name, true);
+  std::vector<Desk<Code>> desks(workers.count(), {Screen(faults, false)});
+  const CellBatch all{{}, cells.size, {cells}};
+  share_out({&all, 1}, workers, faults, [&](const CellBatch& piece, int worker) {
+    Desk<Code>& desk = desks[worker];
+    desk.screen.start(piece, columns, {});
+    encode(column, desk);
+    std::ranges::copy(desk.codes, codes.begin() + piece.start.row);
+  });
+}
+
+/// How many groups there are, if the values can serve as ids as they stand. Ids that no row has do no harm.
+std::optional<std::int64_t> count_if_dense(const Cells& cells) {
+  if (cells.kind != Cells::Kind::signed_integer || cells.validity != nullptr || cells.dictionary) return std::nullopt;
+  const auto largest = with_integers(cells, [&](const auto* ids) {
+    std::uint64_t found = 0;  // a negative id wraps round to a huge one
+    for (std::int64_t row = 0; row < cells.size; ++row) found = std::max<std::uint64_t>(found, ids[row]);
+    return found;
+  });
+  return std::cmp_less(largest, cells.size) ? std::optional<std::int64_t>(largest + 1) : std::nullopt;
+}
+
+}  // namespace
+
+Column Encoder::labels(Array& labels, const Selection& selection) {
+  FirstFault faults;
+  Labels reader(selection, faults);
+  const auto codes = allocate<std::uint8_t>(labels.size());
+  encode_column("label", labels.cells(stream_), workers_, faults, codes,
+                [&](const Named& named, auto& desk) { reader.read(named, desk.screen, desk.categories, desk.codes); });
+  std::ranges::move(reader.notes(), std::back_inserter(notes_));
+  return column(codes);
+}
+
+std::vector<Slicing> Encoder::slicings(Crossings& by) {
+  if (by.empty()) return {};
+  CellBatch all{.size = by.front().front().second.size()};
+  SliceColumns columns;
+  std::vector<std::span<std::int32_t>> ids;
+  for (std::vector<NamedArray>& crossed : by) {
+    columns.emplace_back();
+    for (auto& [name, array] : crossed) {
+      columns.back().push_back({name, static_cast<int>(all.columns.size())});
+      all.columns.push_back(array.cells(stream_));
+    }
+    ids.push_back(allocate<std::int32_t>(all.size));
+  }
+  Slices slices(columns);
+  std::vector<std::pair<Rows, Slices::Scratch>> desks(workers_.count());
+  share_out({&all, 1}, workers_, FirstFault(), [&](const CellBatch& piece, int worker) {
+    auto& [rows, scratch] = desks[worker];
+    while (std::ssize(rows) < piece.size) rows.push_back(static_cast<std::int32_t>(rows.size()));
+    rows.resize(piece.size);
+    slices.encode(columns, piece, rows, scratch);
+    for (std::size_t i = 0; i < ids.size(); ++i) std::ranges::copy(scratch.ids[i], ids[i].begin() + piece.start.row);
+  });
+
+  std::vector<std::vector<Slice>> listed = slices.list();
+  std::ranges::move(notes_on_look_alikes(listed), std::back_inserter(notes_));
+  std::vector<Slicing> slicings;
+  slicings.reserve(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) slicings.push_back({column(ids[i]), std::move(listed[i])});
+  return slicings;
+}
+
+Groups Encoder::groups(Array& groups) {
+  const std::optional<Column> in_place = groups.view();
+  const Cells& cells = groups.cells(stream_);
+  if (const auto count = count_if_dense(cells); count && in_place) return {*in_place, *count};
+  FirstFault faults;
+  Dictionary dictionary;
+  const auto ids = allocate<std::int32_t>(groups.size());
+  encode_column("group", cells, workers_, faults, ids, [&](const Named& named, auto& desk) {
+    desk.screen.required(named, desk.categories);
+    dictionary.encode(desk.categories, desk.codes);
+  });
+  return {column(ids), dictionary.size()};
+}
+
+void Encoder::annotate(Report& report) const {
+  report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
+}
+
+}  // namespace scoresweep::detail::python

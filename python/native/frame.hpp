@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "ingest/columns.hpp"
+#include "ingest/fault.hpp"
+#include "support/workers.hpp"
+
+namespace scoresweep::detail::python {
+
+namespace nb = nanobind;
+
+/// Named columns, which may arrive in batches.
+class Frame {
+ public:
+  virtual ~Frame() = default;
+
+  /// `source` is the capsule of an Arrow stream, or else the names and a function from a position to its Array.
+  static std::unique_ptr<Frame> of(nb::handle source);
+
+  [[nodiscard]] virtual Columns columns() const = 0;
+
+  /// Says which columns `next` is to give. Like all of the above and the destructor, it needs the GIL.
+  virtual void select(const Columns& columns) = 0;
+
+  /// The next rows, which last until the call after; none at the end.
+  virtual std::vector<CellBatch> next() = 0;
+};
+
+using AddBatch = std::function<void(const CellBatch& batch, int worker)>;
+
+/// Hands the rows to the workers in pieces that fit a cache. Throws the first fault that `add` reports, as InputError.
+void share_out(std::span<const CellBatch> batches, Workers& workers, const FirstFault& faults, const AddBatch& add);
+
+/// Does that for all of a frame.
+void scan(Frame& frame, Workers& workers, const FirstFault& faults, const AddBatch& add);
+
+/// Throws InputError unless a column has as many rows as the first.
+void check_size(std::string_view name, std::int64_t size, std::string_view first_name, std::int64_t first_size);
+
+}  // namespace scoresweep::detail::python

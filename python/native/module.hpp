@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace scoresweep::detail::python {
+
+namespace nb = nanobind;
+
+void bind_result(nb::module_& module);
+void bind_binary(nb::module_& module);
+
+}  // namespace scoresweep::detail::python

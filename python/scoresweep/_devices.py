@@ -1,0 +1,113 @@
+"""The few things that NumPy, PyTorch, CuPy and JAX each spell in their own way. None is imported for it."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+
+# NumPy has no such type. As a record of its bits it can still be sliced, joined and pickled.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+
+# As DLPack numbers them.
+_CUDA, _CUDA_MANAGED = 2, 13
+_LEGACY_DEFAULT_STREAM = 1
+
+
+def is_from(data: object, module: str, class_name: str) -> bool:
+    return isinstance(data, getattr(sys.modules.get(module), class_name, ()))
+
+
+def is_tensor(data: object) -> bool:
+    return is_from(data, "torch", "Tensor")
+
+
+def is_device_array(data: Any) -> bool:
+    """Whether it is an array of a library that can keep it elsewhere than in host memory."""
+    return hasattr(data, "__dlpack_device__") and hasattr(data, "shape") and not isinstance(data, np.ndarray)
+
+
+def is_on_gpu(data: Any) -> bool:
+    """Whether it lies where this build can evaluate it on a GPU."""
+    if not _core.has_cuda or not is_device_array(data):
+        return False
+    if is_from(data, "jax", "Array") and len(data.devices()) > 1:
+        return False
+    return data.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED)
+
+
+def detached(data: Any) -> Any:
+    return data.detach().resolve_neg() if is_tensor(data) else data
+
+
+def current_stream(data: Any) -> int:
+    """The CUDA stream on which the array's library would run its next operation."""
+    if is_tensor(data):
+        return int(sys.modules["torch"].cuda.current_stream(data.device).cuda_stream) or _LEGACY_DEFAULT_STREAM
+    if is_from(data, "cupy", "ndarray"):
+        with data.device:
+            return int(sys.modules["cupy"].cuda.get_current_stream().ptr) or _LEGACY_DEFAULT_STREAM
+    return _LEGACY_DEFAULT_STREAM
+
+
+def export(data: Any, stream: int) -> object:
+    """A DLPack capsule of a GPU array, whose library sees to it that the values are ready for `stream`."""
+    if is_tensor(data):
+        with sys.modules["torch"].cuda.device(data.device):
+            return detached(data).__dlpack__(stream=stream)
+    if is_from(data, "cupy", "ndarray"):
+        with data.device:
+            return data.__dlpack__(stream=stream)
+    return data.__dlpack__(stream=stream)
+
+
+def to_numpy(data: Any) -> NDArray[Any]:
+    """A view if the array is in host memory already."""
+    if is_tensor(data):
+        torch = sys.modules["torch"]
+        if data.dtype == torch.bfloat16:
+            return to_numpy(detached(data).view(torch.int16)).view(BFLOAT16)
+        data = data.numpy(force=True)
+    elif is_from(data, "cupy", "ndarray"):
+        data = data.get()
+    elif is_device_array(data) and not hasattr(data, "__array__"):
+        data = np.from_dlpack(data)
+    array: NDArray[Any] = np.asanyarray(data)
+    return array.view(BFLOAT16) if array.dtype.name == "bfloat16" else array
+
+
+def _namespace(data: Any) -> Any:
+    if is_tensor(data):
+        return sys.modules["torch"]
+    return sys.modules["cupy"] if is_from(data, "cupy", "ndarray") else data.__array_namespace__()
+
+
+def copy_of(data: Any) -> Any:
+    return detached(data).clone() if is_tensor(data) else data.copy()
+
+
+def to_int8(data: Any, instead: int) -> Any:
+    """A copy of a GPU array in which `instead` stands for every value that a byte cannot hold. It does not wait."""
+    xp = _namespace(data)
+    data = detached(data)
+    convert = (lambda array, dtype: array.to(dtype)) if is_tensor(data) else (lambda array, dtype: array.astype(dtype))
+    small = convert(data, xp.int8)
+    return xp.where(convert(small, xp.float32) == convert(data, xp.float32), small, instead)
+
+
+def concatenate(arrays: Sequence[Any], axis: int) -> Any:
+    """On their device if they share one, and else on the host."""
+    first = arrays[0]
+    if all(type(array) is type(first) and is_device_array(array) and array.device == first.device for array in arrays):
+        return _namespace(first).concatenate(list(arrays), axis=axis)
+    hosted = [to_numpy(array) for array in arrays]
+    if len({array.dtype for array in hosted}) > 1:
+        hosted = [widen_bfloat16(array) for array in hosted]
+    return np.concatenate(hosted, axis=axis)
+
+
+def widen_bfloat16(array: NDArray[Any]) -> NDArray[Any]:
+    return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32) if array.dtype == BFLOAT16 else array

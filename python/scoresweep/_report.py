@@ -1,0 +1,125 @@
+"""The results of an evaluation."""
+
+import json
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, overload
+
+from . import _core
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class Table:
+    """A flat table: `table[0]` is a row, as a dict, and `table["roc_auc"]` a column. Undefined values are None."""
+
+    __slots__ = ("_table",)
+
+    def __init__(self, table: _core.Table) -> None:
+        self._table = table
+
+    @property
+    def columns(self) -> list[str]:
+        return self._table.fields
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @overload
+    def __getitem__(self, key: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, key: str) -> list[Any]: ...
+    def __getitem__(self, key: int | str) -> dict[str, Any] | list[Any]:
+        if isinstance(key, str):
+            if key not in self.columns:
+                raise KeyError(f"the {self._table.name} table has no column {key!r}, only {', '.join(self.columns)}")
+            return self._table.column(key)
+        row = range(len(self))[operator.index(key)]
+        return {name: self._table.cell(row, name) for name in self.columns}
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (self[row] for row in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<scoresweep.Table {self._table.name}: {len(self):,} rows of {', '.join(self.columns)}>"
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """As in the command's CSV files, `slice` is a label, empty overall, and each column of `by` follows it."""
+        import pandas
+
+        frame = pandas.DataFrame(self._flat_columns())
+        return frame.astype({name: float for name in self.columns if frame[name].isna().all()})
+
+    def to_polars(self) -> "polars.DataFrame":
+        """With the columns of `to_pandas`."""
+        import polars
+
+        return polars.DataFrame(self._flat_columns(), strict=False)
+
+    def _flat_columns(self) -> dict[str, list[Any]]:
+        flat: dict[str, list[Any]] = {}
+        for name in self.columns:
+            flat |= self._table.flat_slices() if name == "slice" else {name: self._table.column(name)}
+        return flat
+
+
+class Report:
+    """Each table that was asked for is an attribute: `summary`, `points`, `grid`, `notes` and so on."""
+
+    __slots__ = ("_result",)
+
+    def __init__(self, result: _core.Result) -> None:
+        self._result = result
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {table.name: Table(table) for table in (*self._result.tables, self._result.notes())}
+
+    def __getattr__(self, name: str) -> Table:
+        tables = {} if name.startswith("_") else self.tables
+        if name not in tables:
+            raise AttributeError(f"the report has no {name} table, only {', '.join(tables)}")
+        return tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    @property
+    def curves(self) -> list[_core.Curve]:
+        """One for each model and slice, after `evaluate(..., curves=True)`."""
+        return self._result.curves
+
+    def metric(self, name: str, model: str | int | None = None, scenario: float | None = None) -> float | None:
+        """An overall value, such as "roc_auc", "recall@fpr=0.01" or "f1@macro"; None if it is undefined.
+
+        `model` may be left out where there is only one. `scenario` is a prevalence; by default, as observed.
+        """
+        return self._result.metric(name, "" if model is None else str(model), scenario)
+
+    def best(self, name: str, scenario: float | None = None) -> str:
+        """The model with the best overall value: the lowest of a loss, a cost or an error count, else the highest."""
+        return self._result.best(name, scenario)
+
+    def to_json(self) -> str:
+        """What the command prints with `--format json`."""
+        return self._result.json().decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same, parsed."""
+        parsed: dict[str, Any] = json.loads(self._result.json())
+        return parsed
+
+    def to_text(self, all: bool = False) -> str:
+        """What the command prints. With `all`, no model, slice or threshold is left out for length."""
+        return self._result.text(all)
+
+    def to_markdown(self, all: bool = False) -> str:
+        return self._result.markdown(all)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()

@@ -1,0 +1,8 @@
+function(add_python_test name python)
+  add_test(NAME python.${name} COMMAND ${python} -m pytest -q -p no:cacheprovider ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(python.${name} PROPERTIES TIMEOUT 600
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SCORESWEEP=$<TARGET_FILE:scoresweep_cli>")
+endfunction()
+
+add_python_test(package ${Python_EXECUTABLE} --ignore frameworks)

@@ -1,0 +1,90 @@
+import gc
+
+import numpy as np
+import pandas as pd
+import pytest
+import scoresweep as ss
+from sklearn.metrics import roc_curve
+
+
+@pytest.fixture(scope="module")
+def report(log):
+    scores = {"v1": log.v1, "v2": log.v2}
+    return ss.evaluate(log.y, scores, by={"plan": log.plan}, at="recall=0.9", prevalence=0.01, curves=True)
+
+
+def test_tables_are_those_of_the_json(report):
+    as_dict = report.to_dict()
+    assert {name: list(table) for name, table in report.tables.items()} | {"settings": as_dict["settings"]} == as_dict
+    assert report.points[-1] == as_dict["points"][-1]
+    assert report.points["tp"] == [row["tp"] for row in as_dict["points"]]
+    with pytest.raises(AttributeError, match="no grid table"):
+        _ = report.grid
+    with pytest.raises(KeyError, match="roc_auc"):
+        report.summary["auc"]
+    with pytest.raises(IndexError):
+        report.summary[16]
+
+
+def test_frames_have_a_column_for_each_slicing(report):
+    for frame in (report.summary.to_pandas(), report.summary.to_polars().to_pandas()):
+        assert list(frame.columns[:4]) == ["model", "slice", "plan", "scenario"]
+        row = frame.query("model == 'v2' and plan == '1' and scenario == 0.01")
+        assert row["slice"].item() == "plan=1"
+        assert row["roc_auc"].item() == report.summary[row.index[0]]["roc_auc"]
+
+
+def test_undefined_is_none():
+    report = ss.evaluate([0, 0], [0.1, 0.2])
+    assert report.metric("roc_auc") is None
+    assert np.isnan(report.summary.to_pandas()["roc_auc"][0])
+    assert len(report.notes) > 0
+    with pytest.raises(ValueError, match="undefined"):
+        report.best("roc_auc")
+
+
+def test_metric_and_best(report):
+    assert report.metric("prevalence", "v1", scenario=0.01) == pytest.approx(0.01)
+    assert report.best("average_precision") == report.best("fpr@recall=0.9") == "v2"
+    with pytest.raises(ValueError, match="name the model"):
+        report.metric("roc_auc")
+    with pytest.raises(ValueError, match='no "auc"'):
+        report.best("auc")
+
+
+def test_display_is_the_commands(command, tmp_path):
+    frame = pd.DataFrame({"y": [0, 0, 1, 1], "<b>s</b>": [0.1, 0.4, 0.35, 0.8]})
+    frame.to_csv(tmp_path / "in.csv")
+    report = ss.evaluate(frame, label="y", score="<b>s</b>")
+    printed = command("eval", tmp_path / "in.csv", "--label", "y", "--score", "<b>s</b>", "--format", "markdown")
+    assert report._repr_markdown_() == printed
+    assert "0.7500" in repr(report)
+
+
+def test_curves(log, report):
+    assert len(report.curves) == 8
+    (curve,) = (one for one in report.curves if one.model == "v1" and one.slice == {"plan": "2"})
+    fpr, recall, threshold = roc_curve(log.y[log.plan == 2], log.v1[log.plan == 2], drop_intermediate=False)
+    np.testing.assert_array_equal([curve.fpr, curve.recall, curve.threshold], [fpr[1:], recall[1:], threshold[1:]])
+
+
+def test_parts_outlive_their_report():
+    report = ss.evaluate([0, 1], [0.25, 0.5], curves=True)
+    table, thresholds = report.summary, report.curves[0].threshold
+    del report
+    gc.collect()
+    ss.evaluate([1, 0], {"other": [0.7, 0.8]}, curves=True)
+    assert table["model"] == ["score"]
+    assert thresholds.tolist() == [0.5, 0.25]
+
+
+def test_thresholds_carry_over(tmp_path):
+    monday = ss.evaluate([0, 0, 1, 1], [0.1, 0.4, 0.35, np.inf], at="fpr=0")
+    (tmp_path / "monday.json").write_text(monday.to_json())
+    for earlier in (monday, monday.to_dict(), tmp_path / "monday.json"):
+        (point,) = ss.evaluate([0, 1, 1], [np.inf, np.inf, 5], thresholds_from=earlier).points
+        assert (point["rule"], point["threshold"], point["tp"], point["fp"]) == ("fpr=0", np.inf, 1, 1)
+    with pytest.raises(ValueError, match="only one class"):
+        ss.evaluate([0, 1], [0, 1], thresholds_from=ss.evaluate([0, 0], [0, 1]))
+    with pytest.raises(ValueError, match="no operating points"):
+        ss.evaluate([0, 1], [0, 1], thresholds_from=ss.evaluate([0, 1], [0, 1], at=[]))
