@@ -1,4 +1,4 @@
-target_include_directories(scoresweep_internal INTERFACE .)
+target_include_directories(scoresweep_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
 if(NOT SCORESWEEP_CUDA)
   target_sources(scoresweep PRIVATE absent.cpp)

@@ -17,14 +17,14 @@ std::string explain(cudaError_t status) {
   cudaGetLastError();
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    return "no NVIDIA driver is installed (a container needs --gpus all)";
+    return "no NVIDIA driver is installed; a container needs --gpus all";
   }
   if (status == cudaErrorInsufficientDriver) {
     return "the NVIDIA driver supports CUDA " + cuda_version(driver) + "; update it to one for CUDA " +
            cuda_version(CUDART_VERSION);
   }
-  if (status == cudaErrorNoDevice) return "the NVIDIA driver sees no GPU (check nvidia-smi and CUDA_VISIBLE_DEVICES)";
-  return std::string("CUDA did not start: ") + cudaGetErrorString(status) + " (check nvidia-smi)";
+  if (status == cudaErrorNoDevice) return "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES";
+  return std::string("CUDA did not start: ") + cudaGetErrorString(status) + "; check nvidia-smi";
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ GpuSearch find_gpus() {
       search.why_none = std::string(properties.name) + " has compute capability " +
                         dotted(properties.major, properties.minor) + ", and this build needs " +
                         dotted(kOldestCapability / 10, kOldestCapability % 10) +
-                        " (CMAKE_CUDA_ARCHITECTURES can go down to 75)";
+                        "; CMAKE_CUDA_ARCHITECTURES can go down to 75";
     } else {
       search.usable.push_back({properties.name, capability, static_cast<std::int64_t>(properties.totalGlobalMem)});
     }

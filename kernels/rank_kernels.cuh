@@ -35,7 +35,7 @@ struct alignas(16) GroupShared {
 
   alignas(16) Key staged[kTileRows<Key>];
   Count counts[kMaxBuckets + 1];
-  typename Scan::TempStorage scan;
+  Scan::TempStorage scan;
   Cells cells;
 
   /// Each bucket's last pivot.

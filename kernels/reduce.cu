@@ -98,9 +98,8 @@ struct Tree {
 };
 
 template <class Asked>
-__device__ typename Asked::Partial fold_strip(const Asked& asked, std::int64_t question, const Sweeps& sweeps,
-                                              const Sweep& sweep, const Level<typename Asked::Partial>& level,
-                                              Strip strip) {
+__device__ Asked::Partial fold_strip(const Asked& asked, std::int64_t question, const Sweeps& sweeps,
+                                     const Sweep& sweep, const Level<typename Asked::Partial>& level, Strip strip) {
   if (level.partials == nullptr) return asked.fold(question, sweep, strip);
   const auto* partials = level.partials + question * level.slots + sweeps.offset_of(sweep) / level.span;
   typename Asked::Partial result;
@@ -127,9 +126,8 @@ void fill_level(Context& context, const Asked& asked, const Sweeps& sweeps, cons
 
 /// The tree is built for sweeps of up to `longest` steps.
 template <class Asked>
-const typename Asked::Answer* answer_all(Context& context, const Asked& asked, const Sweeps& sweeps,
-                                         std::int64_t longest) {
-  using Partial = typename Asked::Partial;
+const Asked::Answer* answer_all(Context& context, const Asked& asked, const Sweeps& sweeps, std::int64_t longest) {
+  using Partial = Asked::Partial;
   auto* answers = context.scratch.take<typename Asked::Answer>(sweeps.count * asked.count);
   const Arena::Scope temporaries(context.scratch);
   Tree<Partial> tree;

@@ -13,6 +13,9 @@ constexpr std::int64_t kMostJobs = 65'535;
 /// Uploaded parts are kept small, so that there is little to compute once the last has arrived.
 constexpr std::int64_t kUploadedPartBytes = 32 << 20;
 
+/// A larger part would be no faster, and would keep memory from the rest of the program.
+constexpr std::int64_t kLargestPartBytes = std::int64_t{2} << 30;
+
 /// The jobs from `first` on whose scores have the same width.
 Workload workload_from(const Batch& batch, const LoadedRows& loaded, const Questions& questions, std::int64_t first) {
   Workload workload{.rows = batch.rows,
@@ -50,6 +53,15 @@ std::int64_t work_bytes_per_job(const Workload& workload, const Method& method, 
   return inputs + sweeps + std::max(method.scratch_bytes, reducing);
 }
 
+/// Parts are made equal, so that the last is not left nearly empty.
+std::int64_t jobs_per_part(const Workload& workload, const Method& method, std::int64_t score_bytes,
+                           std::int64_t work_bytes, std::int64_t budget) {
+  const std::int64_t most = std::min({kMostJobs, std::min(budget, kLargestPartBytes) / (2 * score_bytes + work_bytes),
+                                      kMaxElements / std::max({workload.rows, workload.segments, method.steps}),
+                                      score_bytes > 0 ? kUploadedPartBytes / score_bytes : kMostJobs});
+  return divide_up(workload.jobs, divide_up(workload.jobs, std::max<std::int64_t>(most, 1)));
+}
+
 }  // namespace
 
 Schedule schedule_parts(const Batch& batch, const LoadedRows& loaded, const Questions& questions, const Limits& limits,
@@ -60,12 +72,9 @@ Schedule schedule_parts(const Batch& batch, const LoadedRows& loaded, const Ques
     const Method method = choose_method(workload, limits, forced);
     const std::int64_t scores = score_bytes_per_job(workload);
     const std::int64_t work = work_bytes_per_job(workload, method, questions);
-    // Another run of jobs may have the largest scores, so a share of the budget is left for them.
-    const std::int64_t fitting = (workload.jobs == std::ssize(batch.jobs) ? budget : budget / 2) / (2 * scores + work);
-    const std::int64_t most =
-        std::min({kMostJobs, fitting, kMaxElements / std::max({workload.rows, workload.segments, method.steps}),
-                  scores > 0 ? kUploadedPartBytes / scores : kMostJobs});
-    const std::int64_t each = divide_up(workload.jobs, divide_up(workload.jobs, std::max<std::int64_t>(most, 1)));
+    // Another run of jobs may need the larger score buffers, so where there are several each plans for half.
+    const std::int64_t share = workload.jobs == std::ssize(batch.jobs) ? budget : budget / 2;
+    const std::int64_t each = jobs_per_part(workload, method, scores, work, share);
     for (std::int64_t done = 0; done < workload.jobs; done += each) {
       schedule.parts.push_back({workload, method, first + done, std::min(each, workload.jobs - done)});
     }

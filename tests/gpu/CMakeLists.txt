@@ -9,7 +9,7 @@ set_tests_properties(gpu.device PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  PASSED 
 
 # The back end on a CPU. Linked ahead of the library, these objects take the place of its kernels and of CUDA.
 add_library(emulated_gpu OBJECT emulated_kernels.cpp emulated_runtime.cpp emulated_threads.cpp)
-target_include_directories(emulated_gpu PUBLIC .)
+target_include_directories(emulated_gpu PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(emulated_gpu SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(emulated_gpu PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 target_compile_options(emulated_gpu PRIVATE -fno-strict-aliasing)  # kernels lay several types over shared memory

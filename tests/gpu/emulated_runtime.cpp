@@ -4,7 +4,7 @@
 #include <cstring>
 #include <deque>
 #include <map>
-#include <set>
+#include <memory>
 #include <stdexcept>
 
 #include "emulator.hpp"
@@ -40,11 +40,18 @@ struct Allocation {
 };
 
 std::map<const char*, Allocation, std::greater<>> allocations;
-CUstream_st default_stream;
-std::set<CUstream_st*> streams{&default_stream};
+std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
 
-CUstream_st& stream_of(cudaStream_t stream) { return stream != nullptr ? *stream : default_stream; }
+CUstream_st& stream_of(cudaStream_t stream) {
+  if (stream == nullptr && !streams.contains(nullptr)) streams[nullptr] = std::make_unique<CUstream_st>();
+  return *streams.at(stream);
+}
+
 void drain(cudaStream_t stream) { stream_of(stream).run_until(stream_of(stream).issued()); }
+
+void drain_all() {
+  for (const auto& [handle, stream] : streams) drain(handle);
+}
 
 cudaMemoryType type_of_range(const void* start, std::size_t bytes) {
   const auto* first = static_cast<const char*>(start);
@@ -57,7 +64,7 @@ cudaMemoryType type_of_range(const void* start, std::size_t bytes) {
 /// Does the work of a call, unless it is this call's turn to fail.
 template <class Work>
 cudaError_t call(Work work) {
-  if (state.calls_until_failure >= 0 && state.calls_until_failure-- == 0) return cudaErrorLaunchFailure;
+  if (state.calls_until_failure-- == 0) return cudaErrorLaunchFailure;
   work();
   return cudaSuccess;
 }
@@ -74,7 +81,7 @@ cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type, std:
 }
 
 cudaError_t release(void* memory, std::int64_t& total) {
-  std::ranges::for_each(streams, drain);
+  drain_all();
   total -= static_cast<std::int64_t>(allocations.extract(static_cast<char*>(memory)).mapped().bytes);
   std::free(memory);
   return cudaSuccess;
@@ -99,7 +106,7 @@ void begin_launch(cudaStream_t stream) {
 }
 
 bool all_streams_are_idle() {
-  return std::ranges::all_of(streams, [](const CUstream_st* stream) { return stream->queue.empty(); });
+  return std::ranges::all_of(streams, [](const auto& entry) { return entry.second->queue.empty(); });
 }
 
 }  // namespace scoresweep::emulator
@@ -182,13 +189,16 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
-  return call([&] { streams.insert(*stream = new CUstream_st); });
+  return call([&] {
+    auto owner = std::make_unique<CUstream_st>();
+    *stream = owner.get();
+    streams[*stream] = std::move(owner);
+  });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  std::ranges::for_each(streams, drain);
+  drain_all();
   streams.erase(stream);
-  delete stream;
   return cudaSuccess;
 }
 

@@ -64,7 +64,7 @@ bool make_fibers() {
 
 /// Upwards, downwards or shuffled.
 std::vector<unsigned> some_order(unsigned count) {
-  static std::minstd_rand random(1);
+  static std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): tests repeat
   std::vector<unsigned> order(count);
   std::iota(order.begin(), order.end(), 0);
   const auto kind = random() % 3;
@@ -101,8 +101,8 @@ void run_grid(dim3 grid, int threads, std::size_t shared_size, const std::functi
   }
   [[maybe_unused]] static const bool made = make_fibers();
   running_kernel = &kernel;
-  gridDim = grid;
-  blockDim = dim3(threads);
+  gridDim = {grid.x, grid.y, 1};
+  blockDim = {static_cast<unsigned>(threads), 1, 1};
   for (const unsigned block : some_order(grid.x * grid.y)) {
     blockIdx = {block % grid.x, block / grid.x, 0};
     run_block(shared_size);

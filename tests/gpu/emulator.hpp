@@ -57,5 +57,5 @@ void* shared_bytes();
 
 inline uint3 threadIdx;
 inline uint3 blockIdx;
-inline dim3 blockDim;
-inline dim3 gridDim;
+inline uint3 blockDim;
+inline uint3 gridDim;
