@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "arena.hpp"
@@ -28,9 +27,9 @@ class Context {
   }
 
   /// Copies a table to scratch memory. The table may go as soon as this returns.
-  template <class T>
-  const T* send(std::span<const T> table) {
-    return static_cast<const T*>(send_bytes(table.data(), table.size_bytes()));
+  template <class Table, class T = Table::value_type>
+  const T* send(const Table& table) {
+    return static_cast<const T*>(send_bytes(table.data(), table.size() * sizeof(T)));
   }
 
   /// `host` is filled by the end of the next `wait`.

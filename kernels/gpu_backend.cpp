@@ -145,14 +145,14 @@ class DeviceBackend : public Backend {
   }
 
   Part send_part(const PlannedPart& planned, const std::vector<DeviceJob>& jobs, const Questions& questions) {
-    Part part{planned.workload, loaded_.rows, context_.send<DeviceJob>(jobs), planned.job_count};
+    Part part{planned.workload, loaded_.rows, context_.send(jobs), planned.job_count};
     part.invalid = context_.zeros<int>(1);
     if (!questions.probes.empty()) {
       std::vector<WideKey> probes;
       for (const auto& list : std::span(questions.probes).subspan(planned.first_job, planned.job_count)) {
         probes.insert(probes.end(), list.begin(), list.end());
       }
-      part.probes = context_.send<WideKey>(probes);
+      part.probes = context_.send(probes);
     }
     if (!questions.surroundings.empty()) {
       const auto own = questions.surroundings.subspan(planned.first_job * part.rows.segments, part.sweep_count());

@@ -162,8 +162,8 @@ const Counts* count_at_probes(Context& context, const Part& part, const Sweeps& 
 }  // namespace
 
 DeviceAnswers answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions) {
-  const AreaQuestions areas{context.send<Area>(questions.areas), std::ssize(questions.areas)};
-  const GoalQuestions goals{context.send<Goal>(questions.goals), std::ssize(questions.goals)};
+  const AreaQuestions areas{context.send(questions.areas), std::ssize(questions.areas)};
+  const GoalQuestions goals{context.send(questions.goals), std::ssize(questions.goals)};
   const bool scans = !std::ranges::all_of(questions.goals, &Goal::is_search);
   return {answer_all(context, areas, sweeps, sweeps.longest),
           answer_all(context, goals, sweeps, scans ? sweeps.longest : 0), count_at_probes(context, part, sweeps)};

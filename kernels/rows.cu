@@ -87,7 +87,7 @@ __device__ Marks mark_word(const LabelTest test, std::int64_t word, std::int64_t
 
 void mark_positives(Context& context, Arena& resident, const std::vector<LabelTest>& label_tests, Rows& rows,
                     int* invalid) {
-  const LabelTest* tests = context.send<LabelTest>(label_tests);
+  const LabelTest* tests = context.send(label_tests);
   const std::int64_t count = rows.count;
   const std::int64_t words = rows.words;
   const std::int64_t all_words = std::ssize(label_tests) * words;
