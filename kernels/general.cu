@@ -141,9 +141,10 @@ void build_general(Context& context, const Part& part, const Sweeps& sweeps) {
 
 Method general_method(const Workload& workload) {
   const std::int64_t pair_bytes = workload.key_bytes() + sizeof(Tag);
-  const std::int64_t ordering = sizeof(Tag) + pair_bytes + sort_bytes(pair_bytes);
+  const std::int64_t by_sweep = workload.jobs * workload.segments > 1 ? sizeof(Count) : 0;
+  const std::int64_t ordering = by_sweep + pair_bytes + sort_bytes(pair_bytes);
   const std::int64_t totalling = sizeof(Progress) + (workload.weighted ? sizeof(Masses) : 0) + 1;
-  const std::int64_t row_bytes = pair_bytes + sizeof(Count) + std::max(ordering, totalling);
+  const std::int64_t row_bytes = pair_bytes + by_sweep + std::max(ordering, totalling);
   const std::int64_t corners = workload.most_positives + workload.probes * workload.segments;
   return {workload.key_bytes() == 8 ? build_general<std::uint64_t> : build_general<std::uint32_t>,
           workload.complete ? workload.rows : std::min(workload.rows, corners),

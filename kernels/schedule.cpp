@@ -87,7 +87,10 @@ Schedule schedule_parts(const Batch& batch, const LoadedRows& loaded, const Ques
 
 std::int64_t most_rows_within(const Batch& batch, std::int64_t budget) {
   // Complete sweeps from the general builder take the most memory.
-  Workload worst{.segments = batch.segment_count(), .weighted = batch.weights.has_value(), .complete = true};
+  Workload worst{.segments = batch.segment_count(),
+                 .jobs = std::ssize(batch.jobs),
+                 .weighted = batch.weights.has_value(),
+                 .complete = true};
   for (const Job& job : batch.jobs) {
     worst.score_bytes = std::max(worst.score_bytes, size_of(job.scores.type));
     worst.uploaded |= job.scores.memory == Memory::host;

@@ -4,8 +4,7 @@ target_include_directories(gpu_contenders PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 add_executable(gpu_tests device_test.cpp)
 target_link_libraries(gpu_tests PRIVATE gpu_contenders parity_suite)
-add_test(NAME gpu.device COMMAND gpu_tests)
-set_tests_properties(gpu.device PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  PASSED  \\] 0 tests.\n\\[  SKIPPED")
+gtest_discover_tests(gpu_tests TEST_PREFIX device.)
 
 # The back end on a CPU. Linked ahead of the library, these objects take the place of its kernels and of CUDA.
 add_library(emulated_gpu OBJECT emulated_kernels.cpp emulated_runtime.cpp emulated_threads.cpp)

@@ -1,6 +1,6 @@
 // Whole evaluations of classes, on the GPU or its emulation.
-#include "backend/gpu.hpp"
 #include "class_samples.hpp"
+#include "contenders.hpp"
 #include "report_checks.hpp"
 #include "runtime.hpp"
 
@@ -9,9 +9,7 @@ namespace {
 
 class GpuClasses : public testing::Test {
  protected:
-  void SetUp() override {
-    if (const GpuSearch search = find_gpus(); search.usable.empty()) GTEST_SKIP() << "no GPU: " << search.why_none;
-  }
+  void SetUp() override { need_gpu(); }
 
   /// The columns are those of one matrix.
   void move_to_device(std::span<Column> columns) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 
 #include "backend/gpu.hpp"
@@ -57,6 +58,14 @@ class Relocating : public Backend {
 };
 
 }  // namespace
+
+void need_gpu() {
+  const GpuSearch search = find_gpus();
+  if (!search.usable.empty()) return;
+  const char* required = std::getenv("SCORESWEEP_REQUIRE_GPU");
+  ASSERT_FALSE(required != nullptr && std::string_view(required) == "1") << "no GPU: " << search.why_none;
+  GTEST_SKIP() << "no GPU: " << search.why_none;
+}
 
 std::vector<Contender> gpu_contenders(const std::string& device, const std::vector<Builder>& builders,
                                       const Contender& settings) {

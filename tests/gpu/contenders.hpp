@@ -10,6 +10,9 @@ namespace scoresweep::detail {
 
 class LargeInputs : public Parity {};
 
+/// Skips the test if there is no GPU, or fails it under SCORESWEEP_REQUIRE_GPU=1.
+void need_gpu();
+
 /// The GPU back end with each of these builders forced.
 std::vector<Contender> gpu_contenders(const std::string& device, const std::vector<Builder>& builders,
                                       const Contender& settings);

@@ -1,21 +1,10 @@
 // The tests that need a real GPU.
-#include <cstdlib>
-
-#include "backend/gpu.hpp"
 #include "contenders.hpp"
 #include "samples.hpp"
 #include "yardsticks.hpp"
 
 namespace scoresweep::detail {
 namespace {
-
-void need_gpu() {
-  const GpuSearch search = find_gpus();
-  if (!search.usable.empty()) return;
-  const char* required = std::getenv("SCORESWEEP_REQUIRE_GPU");
-  ASSERT_FALSE(required != nullptr && std::string_view(required) == "1") << "no GPU: " << search.why_none;
-  GTEST_SKIP() << "no GPU: " << search.why_none;
-}
 
 std::vector<Contender> contenders() {
   using enum Builder;
