@@ -15,6 +15,7 @@ add_library(scoresweep
   cpu/job_sweeper.cpp
   cpu/judge.cpp
   cpu/key_map.cpp
+  cpu/neighbours.cpp
   cpu/ranker.cpp
   cpu/reduce.cpp
   cpu/rows.cpp
@@ -72,6 +73,8 @@ add_library(scoresweep_ingest STATIC
   ingest/binding.cpp
   ingest/categories.cpp
   ingest/cells.cpp
+  ingest/class_columns.cpp
+  ingest/class_reader.cpp
   ingest/collector.cpp
   ingest/columns.cpp
   ingest/condition.cpp
@@ -79,6 +82,7 @@ add_library(scoresweep_ingest STATIC
   ingest/dropped.cpp
   ingest/fault.cpp
   ingest/labels.cpp
+  ingest/lists.cpp
   ingest/numbers.cpp
   ingest/screen.cpp
   ingest/selection.cpp
@@ -90,6 +94,7 @@ target_link_libraries(scoresweep_ingest PUBLIC scoresweep_internal PRIVATE FastF
 add_library(scoresweep_report STATIC
   report/area_sections.cpp
   report/bulk_text.cpp
+  report/class_document.cpp
   report/composing.cpp
   report/csv.cpp
   report/eval_document.cpp
@@ -146,6 +151,7 @@ target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
 add_executable(scoresweep_cli
   cli/bench.cpp
   cli/bench_runs.cpp
+  cli/classes.cpp
   cli/command_line.cpp
   cli/common_options.cpp
   cli/curve_file.cpp
@@ -153,6 +159,7 @@ add_executable(scoresweep_cli
   cli/devices.cpp
   cli/earlier_report.cpp
   cli/eval.cpp
+  cli/file_command.cpp
   cli/interrupt.cpp
   cli/main.cpp
   cli/output_files.cpp

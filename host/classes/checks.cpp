@@ -62,16 +62,22 @@ void check_model(const ClassDataset& dataset, const ClassModel& model) {
 }
 
 void check_request(const ClassDataset& dataset, const ClassRequest& request) {
-  const char* ranks = request.top ? "--top" : request.ovo ? "--ovo" : nullptr;
-  if (ranks != nullptr && dataset.multilabel) {
-    throw InputError(fmt::format("{} needs one true class in each row, but the labels are multilabel", ranks));
-  }
-  if ((ranks != nullptr || !request.at.empty() || request.threshold) && !has_scores(dataset)) {
-    throw InputError(
-        fmt::format("{} needs scores, but there are only predicted labels", ranks != nullptr    ? ranks
-                                                                            : request.threshold ? "--threshold"
-                                                                                                : "--at"),
-        "give a score for each class, such as --score 'p_*'");
+  struct Need {
+    bool asked;
+    std::string_view option;
+    bool one_class;
+  };
+  for (const auto [asked, option, one_class] :
+       {Need{request.top.has_value(), "--top", true}, Need{request.ovo, "--ovo", true},
+        Need{!request.at.empty(), "--at", false}, Need{request.threshold.has_value(), "--threshold", false},
+        Need{request.on_curve != nullptr, "--curves", false}}) {
+    if (asked && one_class && dataset.multilabel) {
+      throw InputError(fmt::format("{} needs one true class in each row, but the labels are multilabel", option));
+    }
+    if (asked && !has_scores(dataset)) {
+      throw InputError(fmt::format("{} needs scores, but there are only predicted labels", option),
+                       "give a score for each class, such as --score 'p_*'");
+    }
   }
   if (request.threshold && !dataset.multilabel) {
     throw InputError("--threshold is for multilabel scores; with one true class in each row, the highest score wins",

@@ -33,6 +33,7 @@ ClassBatch class_batch_of(const ClassErrand& errand, int unit_exponent) {
                .classes = static_cast<std::int32_t>(classes),
                .multilabel = dataset.multilabel,
                .has_scores = !errand.model.scores.empty(),
+               .lower = errand.model.lower && !errand.model.scores.empty(),
                .top = static_cast<std::int32_t>(std::min(errand.results.request.top.value_or(0), classes))},
       .outputs = outputs_of(errand),
       .unit_exponent = unit_exponent,

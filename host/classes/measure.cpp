@@ -71,7 +71,8 @@ Batch ClassErrand::rows(std::size_t cut) const {
 Batch ClassErrand::against_the_rest(std::span<const std::int32_t> ids, std::size_t cut) const {
   Batch batch = rows(cut);
   for (const std::int32_t id : ids) {
-    batch.jobs.push_back({.scores = model.scores[id], .truth = static_cast<int>(batch.truths.size())});
+    batch.jobs.push_back(
+        {.scores = model.scores[id], .lower = model.lower, .truth = static_cast<int>(batch.truths.size())});
     batch.truths.push_back(dataset.multilabel ? Truth{dataset.labels[id]} : Truth{dataset.labels.front(), id});
   }
   return batch;
@@ -84,6 +85,12 @@ std::vector<Subject*> ClassErrand::subjects_in(std::size_t cut) const {
     if (place.cut == cut) found[place.segment] = &subject;
   }
   return found;
+}
+
+Type common_type(const std::vector<Column>& scores) {
+  Type type = scores.front().type;
+  for (const Column& other : scores) type = wider_of(type, other.type);
+  return type;
 }
 
 Request binary_request(const ClassRequest& request) {
@@ -99,7 +106,10 @@ ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& 
                              CUstream_st* stream) {
   ClassResults results{request, dataset.multilabel, dataset.classes};
   results.only = find_only(dataset, request, results.classes);
-  for (const ClassModel& model : dataset.models) results.models.push_back({model.name, !model.scores.empty()});
+  for (const ClassModel& model : dataset.models) {
+    const bool has_scores = !model.scores.empty();
+    results.models.push_back({model.name, has_scores, {has_scores ? common_type(model.scores) : Type{}, model.lower}});
+  }
   ClassErrand first{engine.backend(device), engine.workers(), dataset, dataset.models.front(), stream, results, {}};
   const int exponent = survey(first);
   for (std::size_t i = 0; i < dataset.models.size(); ++i) {
@@ -107,10 +117,11 @@ ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& 
                              results,       results.subjects_of(i)};
     count_classes(errand, exponent);
     if (errand.model.scores.empty()) continue;
-    if (request.areas || !request.at.empty()) sweep_classes(errand);
+    if (request.areas || needs_every_sweep(request)) sweep_classes(errand);
     if (request.areas && request.micro_areas) sweep_pooled_classes(errand, engine.backend(Device::cpu));
     if (request.ovo) sweep_class_pairs(errand);
   }
+  results.request.on_curve = nullptr;  // the results outlive the call, and what the function refers to
   return results;
 }
 

@@ -37,6 +37,12 @@ void sweep_classes(const ClassErrand& errand);
 void sweep_class_pairs(const ClassErrand& errand);
 void sweep_pooled_classes(const ClassErrand& errand, Backend& if_too_large);
 
+/// One that holds all of a model's scores.
+Type common_type(const std::vector<Column>& scores);
+
+/// Whether even a class without true rows is swept.
+inline bool needs_every_sweep(const ClassRequest& request) { return !request.at.empty() || request.on_curve; }
+
 /// What is asked of each class against the rest.
 Request binary_request(const ClassRequest& request);
 

@@ -82,9 +82,9 @@ class Pool {
 Batch pooled_batch(const ClassErrand& errand, Pool& pool) {
   const ClassDataset& dataset = errand.dataset;
   const std::vector<Column>& scores = errand.model.scores;
-  const bool wide = std::ranges::count(scores, Type::float64, &Column::type) > 0;
+  const bool wide = common_type(scores) == Type::float64;
   Batch batch{.rows = pool.size(), .stream = errand.stream};
-  batch.jobs = {{wide ? pool.gather<double>(scores) : pool.gather<float>(scores)}};
+  batch.jobs = {{wide ? pool.gather<double>(scores) : pool.gather<float>(scores), errand.model.lower}};
   batch.truths = {{dataset.multilabel
                        ? pool.gather<std::uint8_t>(dataset.labels)
                        : pool.spread<std::uint8_t, std::int32_t>(dataset.labels.front(), std::equal_to())}};

@@ -63,6 +63,7 @@ struct ClassResults {
   struct Model {
     std::string name;
     bool has_scores;
+    ScoreOrder order;
   };
 
   ClassRequest request;

@@ -62,11 +62,26 @@ void keep_points(const ClassErrand& errand, const Results::Model& job, const Res
   }
 }
 
+/// The piece's model is the name of its class.
+void send_class_curve(const ClassErrand& errand, const CurvePiece& piece) {
+  std::string title = "class";
+  while (std::ranges::count(piece.slice_columns, title) > 0) title += '_';
+  Slice slice = piece.slice;
+  slice.emplace(slice.begin(), title, piece.model);
+  std::vector<std::string> columns = {title};
+  columns.insert(columns.end(), piece.slice_columns.begin(), piece.slice_columns.end());
+  errand.results.request.on_curve(
+      {errand.model.name, slice, piece.positives, piece.negatives, piece.threshold, piece.tp, piece.fp, columns});
+}
+
 void sweep_group(const ClassErrand& errand, std::span<const std::int32_t> ids) {
   Dataset outline{{}, {}, errand.dataset.weights, errand.dataset.slicings};
-  for (const std::int32_t id : ids) outline.models.push_back({{}, errand.model.scores[id]});
+  for (const std::int32_t id : ids)
+    outline.models.push_back({errand.results.classes[id], errand.model.scores[id], errand.model.lower});
+  Request request = binary_request(errand.results.request);
+  if (errand.results.request.on_curve) request.on_curve = std::bind_front(send_class_curve, std::cref(errand));
   ClassSource source(errand, ids);
-  const auto measured = std::make_shared<const Measurement>(source, outline, binary_request(errand.results.request));
+  const auto measured = std::make_shared<const Measurement>(source, outline, request);
   const Plan& plan = measured->plan();
   errand.results.rules.clear();
   for (const PointRule& rule : plan.rules()) errand.results.rules.push_back(rule.text);
@@ -107,7 +122,7 @@ void sweep_classes(const ClassErrand& errand) {
   std::vector<std::int32_t> ids;
   for (const std::int32_t position : overall.listed) {
     const ClassSums& sums = overall.classes[position];
-    if (sums.support > 0 || !errand.results.request.at.empty()) ids.push_back(sums.id);
+    if (sums.support > 0 || needs_every_sweep(errand.results.request)) ids.push_back(sums.id);
   }
   for_each_group(errand, ids, [&](std::span<const std::int32_t> group) { sweep_group(errand, group); });
 }

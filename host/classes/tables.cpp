@@ -148,6 +148,9 @@ Table points(const Shared& results) {
       return confusion ? of(*confusion) : NAN;
     });
   }
+  table.add("score_type",
+            [](const ClassRow& row) { return name_of(row.results.models[row.subject.model].order.type); });
+  table.add("lower", [](const ClassRow& row) { return row.results.models[row.subject.model].order.lower; });
   return table.finish("points");
 }
 

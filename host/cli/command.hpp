@@ -37,6 +37,7 @@ struct Command {
   std::string_view summary;
   std::string_view examples;
   std::string_view inputs_help{};  ///< empty if it reads no files
+  std::string_view inputs_name = "FILE";
   std::vector<Parameter> parameters{};
   std::function<Exit(const Typed&)> run{};  ///< called once every option has been applied
 
@@ -51,6 +52,7 @@ struct Command {
 };
 
 Command eval_command();
+Command classes_command();
 Command demo_command();
 Command bench_command();
 Command devices_command();

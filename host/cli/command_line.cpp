@@ -13,6 +13,7 @@ constexpr const char* kAbout = "Exact ROC and precision-recall evaluation of man
 constexpr const char* kExamples = R"(Examples:
   scoresweep demo
   scoresweep eval logs/*.parquet --label harmful --score 'score_*' --by country
+  scoresweep classes preds.csv --label severity --score 'p_*'
   scoresweep eval --help
 
 Exit status: 0 done, 2 bad usage or input, 3 a fault of the device or the system.)";
@@ -38,7 +39,10 @@ void declare(CLI::App& program, const Command& command) {
   CLI::App* app = program.add_subcommand(std::string(command.name), std::string(command.summary));
   app->footer(fmt::format("Examples:\n{}", command.examples));
   if (!command.inputs_help.empty()) {
-    app->add_option("FILE")->description(std::string(command.inputs_help))->expected(1, -1)->allow_extra_args();
+    app->add_option(std::string(command.inputs_name))
+        ->description(std::string(command.inputs_help))
+        ->expected(1, -1)
+        ->allow_extra_args();
   }
   for (const Parameter& parameter : command.parameters) {
     CLI::Option* option = parameter.value.empty()
@@ -79,7 +83,7 @@ void check_values(const CLI::App& app, const Parameter& parameter, const std::ve
 
 Typed apply_options(const CLI::App& app, const Command& command) {
   Typed typed;
-  if (!command.inputs_help.empty()) typed.inputs = app.get_option("FILE")->results();
+  if (!command.inputs_help.empty()) typed.inputs = app.get_option(std::string(command.inputs_name))->results();
   for (const Parameter& parameter : command.parameters) {
     const std::vector<std::string>& values = app.get_option(dashed(parameter))->results();
     if (values.empty()) continue;

@@ -5,6 +5,7 @@
 #include "cpu/histogram.hpp"
 #include "cpu/job_sweeper.hpp"
 #include "cpu/judge.hpp"
+#include "cpu/neighbours.hpp"
 #include "cpu/reduce.hpp"
 
 namespace scoresweep::detail::cpu {
@@ -27,6 +28,7 @@ Builder choose_builder(const Batch& batch, const Job& job, const Questions& ques
 
 /// The working memory for one job at a time.
 struct alignas(64) Workshop {
+  Buffer separated;
   Histogram histogram;
   JobSweeper<std::uint32_t> narrow;
   JobSweeper<std::uint64_t> wide;
@@ -59,14 +61,19 @@ class CpuBackend : public Backend {
 
   Answers measure(const Questions& questions) override {
     Answers answers(batch_->sweep_count(), questions);
-    const Errand errand{*batch_, census_, bins_, questions, answers};
+    Batch batch = *batch_;  // whose jobs may be pointed at copies
+    const Errand errand{batch, census_, bins_, questions, answers};
     const std::int64_t jobs = std::ssize(batch_->jobs);
     Workers alone(1);
     Workers& team = batch_->rows * jobs < kLeastScoresToShare ? alone : workers_;
     const bool job_each = !questions.on_sweep && batch_->rows <= kMostRowsForOneThread &&
                           jobs >= std::min<std::int64_t>(bins_.size(), 4 * team.count());
-    (job_each ? team : alone).run(jobs, [&](std::int64_t job, int worker) {
-      workshops_[worker].sweep(errand, job, forced_, job_each ? alone : team);
+    const auto runs = runs_of_neighbours(batch.jobs, job_each ? (jobs + team.count() - 1) / team.count() : 1);
+    (job_each ? team : alone).run(std::ssize(runs), [&](std::int64_t index, int worker) {
+      Workshop& workshop = workshops_[worker];
+      if (runs[index].size() > 1) separate(runs[index], batch.rows, workshop.separated);
+      for (const Job& job : runs[index])
+        workshop.sweep(errand, &job - batch.jobs.data(), forced_, job_each ? alone : team);
     });
     return answers;
   }

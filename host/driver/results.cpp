@@ -1,25 +1,16 @@
 #include "driver/results.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <tuple>
 
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-/// Numbers by value, then text, then the empty value.
+/// The empty value comes last.
 auto sort_key(const Slice& slice) {
-  std::vector<std::tuple<int, double, std::string_view>> key;
-  for (const auto& [column, value] : slice) {
-    const double number = value ? parse_number(*value).value_or(NAN) : NAN;
-    if (!value) {
-      key.emplace_back(2, 0, "");
-    } else {
-      key.emplace_back(std::isnan(number) ? 1 : 0, std::isnan(number) ? 0 : number, *value);
-    }
-  }
+  std::vector<std::pair<bool, NaturalOrder>> key;
+  for (const auto& [column, value] : slice) key.emplace_back(!value, value ? natural_order(*value) : NaturalOrder{});
   return key;
 }
 

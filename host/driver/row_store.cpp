@@ -1,21 +1,19 @@
 #include "driver/row_store.hpp"
 
+#include <fmt/format.h>
+
+#include <scoresweep/error.hpp>
+
 #include "driver/dataset_checks.hpp"
+#include "driver/score_order.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail {
-namespace {
 
-Type wider_of(Type a, Type b) {
-  if (a == b) return a;
-  return a == Type::float64 || b == Type::float64 ? Type::float64 : Type::float32;
-}
-
-}  // namespace
-
-void RowStore::append(const Dataset& piece) {
+void RowStore::append(const Dataset& piece, std::optional<std::int64_t> working_bytes) {
   const std::vector<Column> columns = columns_of(piece);
   std::unique_lock planning(planning_);
-  if (const std::optional<std::int64_t> first = make_room(piece)) {
+  if (const std::optional<std::int64_t> first = make_room(piece, working_bytes)) {
     const std::vector<Type> types = rows_.types();
     const std::shared_lock copying(copying_);
     planning.unlock();
@@ -30,7 +28,7 @@ void RowStore::append(const Dataset& piece) {
   }
 }
 
-std::optional<std::int64_t> RowStore::make_room(const Dataset& piece) {
+std::optional<std::int64_t> RowStore::make_room(const Dataset& piece, std::optional<std::int64_t> working_bytes) {
   Dataset& outline = rows_.outline;
   if (outline.models.empty()) {
     outline = piece;
@@ -40,7 +38,14 @@ std::optional<std::int64_t> RowStore::make_room(const Dataset& piece) {
   widen(piece);
   const std::int64_t first = outline.labels.size;
   const std::int64_t rows = first + piece.labels.size;
-  if (!file_ && rows > memory_ / bytes_per_row(outline, device_)) spill();
+  const std::int64_t most_rows = memory_ / (bytes_per_row(outline, device_) + working_bytes.value_or(0));
+  if (rows > most_rows && working_bytes) {
+    throw InputError(
+        fmt::format("classes are evaluated in memory, and the limit has room for only {} of these rows",
+                    with_commas(most_rows)),
+        "raise --memory-limit, which is half the machine's memory by default, or keep fewer rows with --where");
+  }
+  if (!file_ && rows > most_rows) spill();
   if (!file_ && rows > capacity_) {
     const std::unique_lock alone(copying_);
     capacity_ = rows + rows / 2;

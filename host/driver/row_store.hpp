@@ -22,16 +22,18 @@ class RowStore {
 
   RowStore(Device device, std::int64_t memory) : device_(device), memory_(memory) {}
 
-  /// Copies contiguous host rows; several threads may call at once. Labels are uint8, ids int32 and weights float64.
-  /// Every piece has the same models and optional columns, but a model's type may differ: it widens to hold them all.
-  void append(const Dataset& piece);
+  /// Copies contiguous host rows; several threads may call at once. Binary labels are uint8, ids int32 and weights
+  /// float64. Every piece has the same models and optional columns, but a model's type may differ: it widens to hold
+  /// them all. With `working_bytes`, which their evaluation takes for each row, the rows must stay in memory: if they
+  /// do not fit, this throws InputError.
+  void append(const Dataset& piece, std::optional<std::int64_t> working_bytes = {});
 
   /// After the last piece, of which there must be one. The result refers to this store.
   StoredRows finish(Ids ids);
 
  private:
   /// Where the piece goes in memory. Null if it goes to disk.
-  std::optional<std::int64_t> make_room(const Dataset& piece);
+  std::optional<std::int64_t> make_room(const Dataset& piece, std::optional<std::int64_t> working_bytes);
   void widen(const Dataset& piece);
   void spill();
 

@@ -30,6 +30,11 @@ double ScoreOrder::threshold(WideKey key) const {
   return type == Type::float64 ? score_of(key, lower) : score_of(static_cast<std::uint32_t>(key), lower);
 }
 
+Type wider_of(Type a, Type b) {
+  if (a == b) return a;
+  return a == Type::float64 || b == Type::float64 ? Type::float64 : Type::float32;
+}
+
 std::string_view name_of(Type type) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"});

@@ -18,6 +18,9 @@ struct ScoreOrder {
   bool operator==(const ScoreOrder&) const = default;
 };
 
+/// The type that holds the scores of both.
+Type wider_of(Type a, Type b);
+
 std::string_view name_of(Type type);
 
 }  // namespace scoresweep::detail

@@ -57,7 +57,7 @@ constexpr Option<Execution> kThreadsOption{"threads", "N", "CPU threads; by defa
                                            }};
 
 constexpr Option<MemoryLimit> kMemoryLimitOption{
-    "memory-limit", "SIZE", "Data beyond this, such as 2GB or 512MiB, waits in a temporary folder", false,
+    "memory-limit", "SIZE", "The most to use, such as 2GB or 512MiB; eval keeps the rest in a temporary folder", false,
     [](MemoryLimit& limit, std::string_view typed) { limit = parse_size("memory-limit", typed); }};
 
 std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices) {

@@ -11,7 +11,8 @@ namespace scoresweep::detail {
 /// Without extents, `outline` is a dataset in host memory. With them, its columns give only their types and sizes.
 struct StoredRows {
   Dataset outline;
-  Extents extents;  ///< with the columns in the order of `for_each_column`
+  Extents extents;                        ///< with the columns in the order of `for_each_column`
+  std::optional<ClassDataset> classes{};  ///< what the outline's columns are, if they were read as classes
 
   /// Refers to a dataset in host memory as an extent.
   static StoredRows view(const Dataset& dataset);

@@ -40,6 +40,15 @@ std::optional<Cells> layout_of(std::string_view format) {
   return std::nullopt;
 }
 
+/// The same, for a list of such cells.
+std::optional<Cells> list_layout_of(const ArrowSchema& schema) {
+  const std::string_view format = schema.format;
+  const bool fixed = format.starts_with("+w:");
+  if ((format != "+l" && format != "+L" && !fixed) || !layout_of(schema.children[0]->format)) return std::nullopt;
+  if (!fixed) return Cells{.kind = Kind::list, .width = format == "+l" ? 4 : 8};
+  return Cells{.kind = Kind::list, .scale = static_cast<int>(parse_number(format.substr(3)).value_or(0))};
+}
+
 void add_fields(const ArrowSchema& parent, const std::string& prefix, Header& header) {
   for (const ArrowSchema* field : std::span(parent.children, parent.n_children)) {
     const std::string name = prefix + (field->name != nullptr ? field->name : "");
@@ -50,15 +59,16 @@ void add_fields(const ArrowSchema& parent, const std::string& prefix, Header& he
           .name = name,
           .origin = prefix.empty() ? Field::Origin::top : Field::Origin::nested,
           .readable = layout_of((field->dictionary != nullptr ? field->dictionary : field)->format).has_value(),
+          .is_list = list_layout_of(*field).has_value(),
       });
     }
   }
 }
 
-/// `size` rows from row `first` of the buffers. Of a struct or a list, only the validity.
+/// `size` rows from row `first` of the buffers. Of a struct or a map, only the validity.
 Cells view(const ArrowSchema& schema, const ArrowArray& array, std::int64_t first, std::int64_t size) {
   static constexpr std::string_view kMissing;
-  Cells cells = layout_of(schema.format).value_or(Cells{});
+  Cells cells = list_layout_of(schema).value_or(layout_of(schema.format).value_or(Cells{}));
   cells.size = size;
   cells.first_bit = first;
   if (array.n_buffers > 0 && array.null_count != 0) cells.validity = static_cast<const std::uint8_t*>(array.buffers[0]);
@@ -66,7 +76,17 @@ Cells view(const ArrowSchema& schema, const ArrowArray& array, std::int64_t firs
     cells.values = &kMissing;
     return cells;
   }
-  cells.values = static_cast<const char*>(array.buffers[1]) + first * cells.width;
+  if (array.n_buffers > 1) cells.values = static_cast<const char*>(array.buffers[1]) + first * cells.width;
+  if (cells.kind == Kind::list) {
+    const auto start_of = [&](std::int64_t row) -> std::int64_t {
+      if (cells.width == 0 || size == 0) return (first + row) * cells.scale;
+      return with_integers(cells, [row](const auto* offsets) { return static_cast<std::int64_t>(offsets[row]); });
+    };
+    const ArrowArray& items = *array.children[0];
+    cells.items = std::make_shared<Cells>(
+        view(*schema.children[0], items, items.offset + start_of(0), start_of(size) - start_of(0)));
+    return cells;
+  }
   cells.buffers = array.buffers + 2;
   if (const ArrowArray* values = array.dictionary) {
     cells.dictionary = std::make_shared<Cells>(view(*schema.dictionary, *values, values->offset, values->length));

@@ -70,7 +70,7 @@ SliceColumns bind_slices(const Selection& selection, Columns& columns) {
 }
 
 Binding::Binding(const Selection& selection, Columns available) : columns(std::move(available)) {
-  if (!selection.label.empty()) label = columns.one(selection.label, "label", true);
+  if (!selection.label.empty() && !selection.classes) label = columns.one(selection.label, "label", true);
   if (!selection.counts.empty()) {
     counts = without_repeats(columns.many(selection.counts, "counts", false));
     if (counts.size() != 2 || (is_glob(selection.counts) && selection.counts.find(',') == std::string::npos)) {
@@ -82,15 +82,27 @@ Binding::Binding(const Selection& selection, Columns available) : columns(std::m
   by = bind_slices(selection, columns);
   for (const std::string& typed : selection.where) where.emplace_back(typed, columns);
 
-  first_score_slot = static_cast<int>(columns.wanted().size());
-  for (const std::string& typed : selection.score) {
-    std::ranges::move(columns.many(typed, "score", false, first_score_slot), std::back_inserter(scores));
+  if (selection.classes) {
+    bind_classes(selection, *this);
+  } else {
+    first_score_slot = static_cast<int>(columns.wanted().size());
+    for (const std::string& typed : selection.score) {
+      std::ranges::move(columns.many(typed, "score", false, first_score_slot), std::back_inserter(scores));
+    }
   }
   scores = without_repeats(std::move(scores));
 }
 
 void Binding::align_with(const Binding& first) {
   scores = reorder(scores, columns.input(), first.scores, first.columns.input());
+  if (label.has_value() != first.label.has_value() || class_sets.size() != first.class_sets.size()) {
+    throw InputError(
+        fmt::format("--label is one column in only one of {} and {}", first.columns.input(), columns.input()));
+  }
+  for (std::size_t index = 0; index < class_sets.size(); ++index) {
+    std::vector<Named>& own = class_sets[index].columns;
+    own = reorder(own, columns.input(), first.class_sets[index].columns, first.columns.input());
+  }
   by.resize(first.by.size());
   for (std::size_t index = 0; index < by.size(); ++index) {
     by[index] = reorder(by[index], columns.input(), first.by[index], first.columns.input());
@@ -100,6 +112,7 @@ void Binding::align_with(const Binding& first) {
 std::vector<bool> find_lower(const Selection& selection, const std::vector<std::string>& names) {
   Columns columns = columns_named(names, "--score");
   std::vector<bool> is_lower(names.size());
+  if (selection.classes) return is_lower;  // it goes by set
   for (const std::string& typed : selection.lower) {
     for (const Named& column : columns.many(typed, "lower", false))
       is_lower[columns.wanted()[column.slot].field] = true;

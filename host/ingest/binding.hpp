@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ingest/class_columns.hpp"
 #include "ingest/columns.hpp"
 #include "ingest/condition.hpp"
 #include "ingest/selection.hpp"
@@ -26,8 +27,9 @@ struct Binding {
   std::optional<Named> group{};
   SliceColumns by{};
   std::vector<Condition> where{};
-  std::vector<Named> scores{};
-  int first_score_slot = 0;  ///< from here on, slots are used only as scores
+  std::vector<Named> scores{};             ///< a model each; for `classes`, the columns of predicted classes
+  std::vector<ClassColumns> class_sets{};  ///< multilabel's labels first
+  int first_score_slot = 0;                ///< from here on, slots are used only as scores
 };
 
 SliceColumns bind_slices(const Selection& selection, Columns& columns);

@@ -85,7 +85,22 @@ void append_bytes(std::span<const std::uint8_t> bytes, std::string& out) {
   }
 }
 
+void append_list(const Cells& items, Cells::Span span, std::string& out) {
+  out += '[';
+  for (std::int64_t item = span.first; item < span.first + span.size; ++item) {
+    const std::size_t before = out.append(item == span.first ? "" : ",").size();
+    append_text(items, item, out);
+    if (out.size() == before) out += "null";
+  }
+  out += ']';
+}
+
 }  // namespace
+
+Cells::Span Cells::items_of(std::int64_t row) const {
+  if (width == 0) return {row * scale, scale};
+  return {integer_at(*this, row) - integer_at(*this, 0), integer_at(*this, row + 1) - integer_at(*this, row)};
+}
 
 void append_text(const Cells& cells, std::int64_t row, std::string& out) {
   using Kind = Cells::Kind;
@@ -103,6 +118,7 @@ void append_text(const Cells& cells, std::int64_t row, std::string& out) {
     case Kind::floating:
       if (cells.width == 8) return append_float(cells.as<double>()[row], out);
       return append_float(value_at<float>(cells.floats(), row), out);
+    case Kind::list: return append_list(*cells.items, cells.items_of(row), out);
     case Kind::decimal: return append_decimal(cells, row, out);
     case Kind::date:
       return append_date(divide_down(integer_at(cells, row), cells.width == 8 ? 86'400'000 : 1).first, out);

@@ -24,10 +24,16 @@ struct Cells {
     date,        ///< days since 1970 in 4 bytes, or milliseconds in 8
     timestamp,   ///< seconds since 1970, over 10^`scale`
     bytes,       ///< such as a UUID
+    list,        ///< offsets into `items`; if `width` is 0, every row has `scale` of them
     text,        ///< offsets into `buffers[0]`
     text_views,  ///< Arrow's 16-byte views into `buffers`
     spans,       ///< a string_view for each row
     constant,    ///< one string_view for all rows
+  };
+
+  struct Span {
+    std::int64_t first = 0;
+    std::int64_t size = 0;
   };
 
   Kind kind = Kind::constant;
@@ -39,6 +45,7 @@ struct Cells {
   const std::uint8_t* validity = nullptr;     ///< a bit for each row; null if every row has a value
   std::int64_t first_bit = 0;                 ///< of `validity`, and of booleans
   std::shared_ptr<const Cells> dictionary{};  ///< if set, `values` are positions in it
+  std::shared_ptr<const Cells> items{};       ///< of lists
   bool decimal_commas = false;                ///< 1,234 is a fraction here, and 1.234 may not be
   bool is_bfloat16 = false;                   ///< only arrays have that type, and Arrow does not
 
@@ -69,6 +76,9 @@ struct Cells {
   }
   [[nodiscard]] bool is_null(std::int64_t row) const { return validity != nullptr && !bit(validity, row); }
   [[nodiscard]] bool is_text() const { return kind >= Kind::text; }
+
+  /// Where a row's list is among the `items`.
+  [[nodiscard]] Span items_of(std::int64_t row) const;
 
   template <class T>
   [[nodiscard]] const T* as() const {

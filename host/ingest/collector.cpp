@@ -48,15 +48,16 @@ struct Collector::Scratch {
 
   /// Narrows every column to the rows that are evaluated, and returns those.
   const Rows& pick(const Binding& binding) {
-    const Rows& rows = binding.label ? screen.rows() : split_rows;
-    if (binding.label && std::ssize(rows) == screen.batch().size) return rows;
+    const bool counted = !binding.counts.empty();
+    const Rows& rows = counted ? split_rows : screen.rows();
+    if (!counted && std::ssize(rows) == screen.batch().size) return rows;
     const auto narrow = [&rows](auto& values) {
       for (std::size_t at = 0; at < rows.size(); ++at) values[at] = values[rows[at]];
       values.resize(rows.size());
     };
-    if (binding.label) narrow(labels);
+    if (!counted && !labels.empty()) narrow(labels);
     if (binding.weight) narrow(weights);
-    if (!binding.label) split_counts();
+    if (counted) split_counts();
     for (std::size_t index = 0; index < picked.size(); ++index) {
       piece.models[index].scores = gather(piece.models[index].scores, rows, picked[index]);
     }
@@ -76,17 +77,23 @@ struct Collector::Scratch {
   Categories groups{};
   std::vector<std::int32_t> group_ids{};
   Slices::Scratch slices{};
+  ClassReader::Scratch classes{};
 };
 
 Collector::Collector(const Selection& selection, const Binding& first, const std::vector<bool>& lower, int workers,
                      RowStore& store, FirstFault& faults)
-    : selection_(selection), store_(store), labels_(selection, faults), slices_(first.by) {
+    : selection_(selection),
+      store_(store),
+      labels_(selection, faults),
+      slices_(first.by),
+      dropped_(selection.classes ? "top score" : "score") {
   Scratch scratch{Screen(faults, selection.drop_missing)};
-  for (std::size_t index = 0; index < first.scores.size(); ++index) {
+  if (selection.classes) classes_.emplace(selection, first, faults);
+  for (std::size_t index = 0; index < first.scores.size() && !classes_; ++index) {
     scratch.piece.models.push_back({first.scores[index].name, {}, lower[index]});
   }
-  scratch.scores.resize(first.scores.size());
-  scratch.picked.resize(first.scores.size());
+  scratch.scores.resize(scratch.piece.models.size());
+  scratch.picked.resize(scratch.piece.models.size());
   scratch_.assign(workers, scratch);
 }
 
@@ -101,18 +108,23 @@ void Collector::add(const Binding& binding, const CellBatch& batch, int worker) 
   if (screen.rows().empty()) return;
 
   if (binding.weight) scratch.read_weights(*binding.weight);
-  if (binding.label) {
+  if (classes_) {
+    classes_->read(binding, screen, scratch.classes);
+  } else if (binding.label) {
     labels_.read(*binding.label, screen, scratch.label_values, scratch.labels);
   } else {
     scratch.read_counts(binding.counts);
   }
   if (binding.group) screen.required(*binding.group, scratch.groups);
-  for (std::size_t index = 0; index < binding.scores.size(); ++index) {
+  for (std::size_t index = 0; index < scratch.scores.size(); ++index) {
     scratch.piece.models[index].scores = screen.numbers(binding.scores[index], scratch.scores[index]);
   }
   if (screen.failed()) return;
 
-  if (selection_.drop_missing) dropped_.add(scratch.piece.models, screen.rows(), screen.drop());
+  if (selection_.drop_missing) {
+    dropped_.add(classes_ ? classes_->top_scores(batch.size, scratch.classes) : scratch.piece.models, screen.rows(),
+                 screen.drop());
+  }
   if (!screen.rows().empty()) append(binding, scratch);
 }
 
@@ -120,13 +132,15 @@ void Collector::append(const Binding& binding, Scratch& scratch) {
   const Rows& rows = scratch.pick(binding);
   Dataset& piece = scratch.piece;
   piece.labels = column(scratch.labels);
-  if (binding.weight || !binding.label) piece.weights = Weights{column(scratch.weights), !binding.label};
+  if (classes_ && !classes_->pick(binding, scratch.screen, scratch.classes, piece)) return;
+  if (const bool counted = !binding.counts.empty(); binding.weight || counted)
+    piece.weights = Weights{column(scratch.weights), counted};
   piece.slicings = slices_.encode(binding.by, scratch.screen.batch(), rows, scratch.slices);
   if (binding.group) {
     groups_->encode(scratch.groups, scratch.group_ids);
     piece.groups = Groups{column(scratch.group_ids)};
   }
-  store_.append(piece);
+  store_.append(piece, classes_ ? std::optional(classes_->working_bytes(piece, scratch.classes)) : std::nullopt);
   rows_kept_ += std::ssize(rows);
 }
 
@@ -149,10 +163,13 @@ Report Collector::evaluate(const Evaluate& evaluate_rows) {
   RowStore::Ids ids{slices_.list(), groups_->size()};
   groups_.reset();
   const std::vector<Note> look_alikes = notes_on_look_alikes(ids.slices);
-  Report report = evaluate_rows(store_.finish(std::move(ids)));
+  StoredRows rows = store_.finish(std::move(ids));
+  if (classes_) rows.classes = classes_->finish(rows.outline);
+  Report report = evaluate_rows(std::move(rows));
   report.settings.rows_read = rows_read_;
   report.settings.rows_dropped = dropped_.count();
-  for (const std::vector<Note>& notes : {look_alikes, labels_.notes(), dropped_.notes()}) {
+  for (const std::vector<Note>& notes :
+       {look_alikes, classes_ ? classes_->notes() : labels_.notes(), dropped_.notes()}) {
     report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
   }
   return report;

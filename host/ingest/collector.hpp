@@ -8,6 +8,7 @@
 
 #include "driver/row_store.hpp"
 #include "ingest/binding.hpp"
+#include "ingest/class_reader.hpp"
 #include "ingest/dictionary.hpp"
 #include "ingest/dropped.hpp"
 #include "ingest/labels.hpp"
@@ -17,7 +18,7 @@ namespace scoresweep::detail {
 
 using Evaluate = std::function<Report(StoredRows)>;
 
-/// Turns batches into the rows of a binary evaluation, and hands them to a store.
+/// Turns batches into the rows of an evaluation, and hands them to a store.
 class Collector {
  public:
   /// `first` is the binding of the first input, and `lower` says which of its scores are mirrored.
@@ -43,6 +44,7 @@ class Collector {
   Slices slices_;
   std::unique_ptr<Dictionary> groups_ = std::make_unique<Dictionary>();  // freed before the evaluation
   Dropped dropped_;
+  std::optional<ClassReader> classes_;
   std::vector<Scratch> scratch_;
   std::atomic<std::int64_t> rows_read_ = 0;
   std::atomic<std::int64_t> rows_matched_ = 0;

@@ -68,17 +68,17 @@ double Columns::share_found(std::string_view typed) const {
   return static_cast<double>(found) / static_cast<double>(parts.size());
 }
 
-int Columns::slot_of(int field, bool repeats) {
-  if (!header_.fields[field].readable) {
+int Columns::slot_of(int field, bool repeats, bool list) {
+  if (!header_.fields[field].readable && !(list && header_.fields[field].is_list)) {
     throw InputError(fmt::format("{}: column {} holds lists or other values that are neither numbers nor text", input_,
                                  in_quotes(header_.fields[field].name)));
   }
   const auto [slot, is_new] = slots_.try_emplace(field, wanted_.size());
-  if (is_new) wanted_.push_back({field, repeats});
+  if (is_new) wanted_.push_back({field, repeats, list});
   return slot->second;
 }
 
-Named Columns::one(std::string_view typed, std::string_view option, bool repeats) {
+Named Columns::one(std::string_view typed, std::string_view option, bool repeats, bool list) {
   std::optional<int> field = find(typed);
   if (!field && !header_.complete && !typed.empty()) {
     field = std::ssize(header_.fields);
@@ -87,7 +87,7 @@ Named Columns::one(std::string_view typed, std::string_view option, bool repeats
   }
   if (!field)
     throw InputError(fmt::format("{} has no column {} for --{}", input_, in_quotes(typed), option), listing());
-  return {std::string(trim(typed)), slot_of(*field, repeats)};
+  return {std::string(trim(typed)), slot_of(*field, repeats, list)};
 }
 
 std::vector<Named> Columns::many(std::string_view typed, std::string_view option, bool repeats, int first_free) {

@@ -26,6 +26,7 @@ struct Field {
   std::string name;
   Origin origin = Origin::top;
   bool readable = true;  ///< not a list, a map or the like
+  bool is_list = false;  ///< of values that are readable
 };
 
 struct Header {
@@ -44,6 +45,7 @@ struct Named {
 struct Wanted {
   int field = 0;
   bool repeats = false;  ///< it is used for its distinct values, as labels and slices are
+  bool list = false;     ///< its cells are lists
 };
 
 /// A name as it is compared when case and outer spaces are ignored.
@@ -61,7 +63,7 @@ class Columns {
   /// How much of a name, a list or a glob the header has, from 0 to 1.
   [[nodiscard]] double share_found(std::string_view typed) const;
 
-  Named one(std::string_view typed, std::string_view option, bool repeats);
+  Named one(std::string_view typed, std::string_view option, bool repeats, bool list = false);
 
   /// A name, or else a list of names and globs. Globs skip the slots below `first_free`.
   std::vector<Named> many(std::string_view typed, std::string_view option, bool repeats, int first_free = 0);
@@ -77,7 +79,7 @@ class Columns {
  private:
   [[nodiscard]] std::vector<int> candidates(std::string_view name) const;
   [[nodiscard]] std::vector<int> glob(std::string_view pattern) const;
-  int slot_of(int field, bool repeats);
+  int slot_of(int field, bool repeats, bool list = false);
 
   Header header_;
   std::string input_;

@@ -44,10 +44,9 @@ std::vector<Note> Dropped::notes() const {
   const auto value = [](const Mean& mean) { return static_cast<double>(mean.sum / mean.count); };
   for (const auto& [model, kept, dropped] : comparisons_) {
     if (dropped.count == 0 || kept.count == 0) continue;
-    notes.push_back(
-        {fmt::format("the mean score is {:.4g} in the dropped rows that have one ({}), and {:.4g} in the rest",
-                     value(dropped), with_commas(dropped.count), value(kept)),
-         model});
+    notes.push_back({fmt::format("the mean {} is {:.4g} in the dropped rows that have one ({}), and {:.4g} in the rest",
+                                 compared_, value(dropped), with_commas(dropped.count), value(kept)),
+                     model});
   }
   if (notes.size() == 1) notes.front().message += ", which have no scores to compare with the rest";
   return notes;

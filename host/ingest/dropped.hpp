@@ -15,6 +15,9 @@ namespace scoresweep::detail {
 /// missing at random.
 class Dropped {
  public:
+  /// `compared` is what the notes call a row's score.
+  explicit Dropped(std::string_view compared) : compared_(compared) {}
+
   /// `models` have a score for every row of the batch. Several threads may call at once.
   void add(std::span<const Model> models, const Rows& kept, const Rows& dropped);
 
@@ -36,6 +39,7 @@ class Dropped {
 
   static Mean mean_of(const Column& scores, const Rows& rows);
 
+  std::string_view compared_;
   std::mutex mutex_;
   std::int64_t kept_ = 0;
   std::int64_t dropped_ = 0;

@@ -57,9 +57,9 @@ void blank_nulls(const Cells& cells, void* numbers, int width) {
 }
 
 template <class T>
-void copy_rows(const void* from, std::span<const std::int32_t> rows, void* to) {
+void copy_rows(const Column& from, std::span<const std::int32_t> rows, void* to) {
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    std::memcpy(static_cast<T*>(to) + at, static_cast<const T*>(from) + rows[at], sizeof(T));
+    std::memcpy(static_cast<T*>(to) + at, static_cast<const T*>(from.data) + rows[at] * from.stride, sizeof(T));
   }
 }
 
@@ -155,9 +155,10 @@ bool has_nan(const Column& numbers) {
 Column gather(const Column& numbers, std::span<const std::int32_t> rows, std::vector<double>& storage) {
   storage.resize(std::max(storage.size(), rows.size()));
   switch (size_of(numbers.type)) {
-    case 2: copy_rows<std::uint16_t>(numbers.data, rows, storage.data()); break;
-    case 4: copy_rows<float>(numbers.data, rows, storage.data()); break;
-    default: copy_rows<double>(numbers.data, rows, storage.data());
+    case 1: copy_rows<std::uint8_t>(numbers, rows, storage.data()); break;
+    case 2: copy_rows<std::uint16_t>(numbers, rows, storage.data()); break;
+    case 4: copy_rows<float>(numbers, rows, storage.data()); break;
+    default: copy_rows<double>(numbers, rows, storage.data());
   }
   return {storage.data(), numbers.type, std::ssize(rows)};
 }

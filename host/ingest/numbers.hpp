@@ -37,7 +37,7 @@ class Numbers {
 
 bool has_nan(const Column& numbers);
 
-/// Copies `rows` of a contiguous floating-point column into `storage`.
+/// Copies `rows` of a column into `storage`.
 Column gather(const Column& numbers, std::span<const std::int32_t> rows, std::vector<double>& storage);
 
 }  // namespace scoresweep::detail

@@ -35,7 +35,6 @@ void Screen::fault(const Named& column, std::int32_t row, const std::string& wha
       {batch_->at(row), fmt::format("column {} {}", in_quotes(column.name), what), std::move(advice), column.slot});
 }
 
-/// Returns whether the rows after this one still matter.
 bool Screen::drop_or_report(const Named& column, std::int32_t row) {
   if (drop_missing_) {
     is_missing_.resize(batch_->size);

@@ -29,6 +29,9 @@ class Screen {
   /// Reads the distinct values of a column in which every row must have one.
   void required(const Named& column, Categories& categories);
 
+  /// Deals with a missing value. Returns whether the rows after this one still matter.
+  bool drop_or_report(const Named& column, std::int32_t row);
+
   void fault(const Named& column, std::int32_t row, const std::string& what, std::string advice = {});
 
   /// Leaves rows out without counting them as dropped.
@@ -45,8 +48,6 @@ class Screen {
   [[nodiscard]] bool failed() const { return faults_->is_before(batch_->at(batch_->size)); }
 
  private:
-  bool drop_or_report(const Named& column, std::int32_t row);
-
   FirstFault* faults_;
   bool drop_missing_;
   const CellBatch* batch_ = nullptr;

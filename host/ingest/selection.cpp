@@ -1,5 +1,6 @@
 #include "ingest/selection.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <scoresweep/error.hpp>
@@ -36,15 +37,43 @@ constexpr std::array kOptions = {
                       [](Selection& selection, std::string_view) { selection.drop_missing = true; }},
 };
 
+constexpr Option<Selection> as_for_binary(std::string_view name) {
+  return *std::ranges::find(kOptions, name, &Option<Selection>::name);
+}
+
+constexpr std::array kClassOptions = {
+    single<&Selection::label>("label", "COL",
+                              "The true class; for multilabel, a 0/1 column for each class, as in 'y_*'"),
+    repeatable<&Selection::pred>("pred", "COL,...",
+                                 "Predicted classes, a model for each column; for multilabel, one model's 0/1 columns"),
+    repeatable<&Selection::score>("score", "COL,...",
+                                  "One model's scores: a column for each class, which is what * matches in 'p_*' or "
+                                  "else the column's name; or a column of lists"),
+    repeatable<&Selection::lower>("lower", "COL,...", "A --score whose lowest score wins, such as a distance"),
+    repeatable<&Selection::positive>("positive", "V,...", "Multilabel: the values that mean a label applies"),
+    repeatable<&Selection::negative>("negative", "V,...", "Multilabel: the other values, if there are several"),
+    as_for_binary("weight"),
+    as_for_binary("by"),
+    single<&Selection::group>("group", "COL", "Rows that belong together, which the bootstrap resamples whole"),
+    as_for_binary("where"),
+    as_for_binary("join"),
+    as_for_binary("drop-missing"),
+};
+
 }  // namespace
 
 std::span<const Option<Selection>> selection_options() { return kOptions; }
+std::span<const Option<Selection>> class_selection_options() { return kClassOptions; }
 
 void validate(const Selection& selection) {
   if (selection.label.empty() && selection.counts.empty()) {
     throw InputError("--label is required", "name the column that holds the truth, as in --label harmful");
   }
-  if (selection.score.empty()) {
+  if (selection.classes && selection.score.empty() && selection.pred.empty()) {
+    throw InputError("--pred or --score is required",
+                     "name the predicted classes, as in --pred guess, or a score for each class, as in --score 'p_*'");
+  }
+  if (selection.score.empty() && !selection.classes) {
     throw InputError("--score is required", "name a column for each model, as in --score v1,v2 or --score 'score_*'");
   }
   if (!selection.counts.empty() &&

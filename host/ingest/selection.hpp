@@ -15,6 +15,7 @@ struct Selection {
   std::vector<std::string> positive;
   std::vector<std::string> negative;
   std::vector<std::string> score;
+  std::vector<std::string> pred;
   std::vector<std::string> lower;
   std::string weight;
   std::string counts;
@@ -23,10 +24,12 @@ struct Selection {
   std::vector<std::string> where;
   std::string join;
   bool drop_missing = false;
+  bool classes = false;           ///< multiclass or multilabel
   bool cross_all_slices = false;  ///< for a tally: after several slicings comes one that crosses all their columns
 };
 
 std::span<const Option<Selection>> selection_options();
+std::span<const Option<Selection>> class_selection_options();
 
 /// Throws InputError if an option that is needed is not there, or two do not go together.
 void validate(const Selection& selection);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "classes/measure.hpp"
 #include "driver/engine.hpp"
 #include "ingest/collector.hpp"
 #include "io/join.hpp"
@@ -20,6 +21,7 @@ ReadOptions read_options(const FileJob& job) {
   std::vector<std::string> names = {selection.join};
   if (selection.join.empty()) {
     names = selection.score;
+    names.insert(names.end(), selection.pred.begin(), selection.pred.end());
     names.push_back(selection.label.empty() ? selection.counts : selection.label);
   }
   const auto share_named = [names](const Columns& columns) {
@@ -96,6 +98,12 @@ Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Eva
   return collector.evaluate(evaluate);
 }
 
+Report read_and_evaluate(const FileJob& job, std::int64_t memory, const Evaluate& evaluate) {
+  RowStore store(job.execution.device, memory);
+  if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), evaluate, store);
+  return evaluate_stacked(job, memory, evaluate, store);
+}
+
 }  // namespace
 
 Report evaluate_files(FileJob job, const Request& request) {
@@ -106,12 +114,21 @@ Report evaluate_files(FileJob job, const Request& request) {
   validate(job.selection);
   const std::int64_t memory = memory_for_rows(job.memory_limit);
   Engine engine(job.execution, memory);
-  RowStore store(job.execution.device, memory);
   const auto evaluate = [&](const StoredRows& rows) {
     return engine.evaluate(job.on_tally ? save_tally(job, engine, rows, request.negative_rate) : rows, request);
   };
-  if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), evaluate, store);
-  return evaluate_stacked(job, memory, evaluate, store);
+  return read_and_evaluate(job, memory, evaluate);
+}
+
+Report evaluate_files(FileJob job, const ClassRequest& request) {
+  request.validate();
+  if (job.inputs.empty()) throw InputError("no input is named");
+  job.selection.classes = true;
+  validate(job.selection);
+  Engine engine(job.execution);
+  return read_and_evaluate(job, memory_for_rows(job.memory_limit), [&](const StoredRows& rows) {
+    return evaluate_classes(engine, rows.classes.value_or(ClassDataset{}), request, nullptr);
+  });
 }
 
 }  // namespace scoresweep::detail

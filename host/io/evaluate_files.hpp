@@ -40,5 +40,6 @@ struct FileJob {
 };
 
 Report evaluate_files(FileJob job, const Request& request);
+Report evaluate_files(FileJob job, const ClassRequest& request);
 
 }  // namespace scoresweep::detail

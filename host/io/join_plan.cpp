@@ -59,15 +59,20 @@ std::vector<std::string> model_names(const std::vector<InputFile>& files,
 }  // namespace
 
 JoinPlan::JoinPlan(const FileJob& job, const std::vector<Header>& headers)
-    : inputs(columns_with_id(job, headers)), binding(job.selection, all_columns(inputs)) {
+    : inputs(columns_with_id(job, headers)),
+      binding(job.selection, all_columns(inputs)),
+      are_classes_(job.selection.classes) {
   for (int slot = 0; slot < std::ssize(binding.columns.wanted()); ++slot) {
-    origins.push_back(find_origins(binding.columns.field(slot).name, binding.columns.wanted()[slot].repeats));
+    origins.push_back(find_origins(binding.columns.field(slot).name, binding.columns.wanted()[slot]));
   }
   split_shared_scores(job);
+  split_shared_sets(job);
 }
 
 bool JoinPlan::agree(int slot, std::string_view a, std::string_view b) const {
-  const bool is_label = binding.label && binding.label->slot == slot;
+  const bool is_label =
+      are_classes_ ? !binding.label && std::ranges::count(binding.class_sets.front().columns, slot, &Named::slot) > 0
+                   : binding.label && binding.label->slot == slot;
   return (is_label || !binding.columns.wanted()[slot].repeats) && label_spelling(a) == label_spelling(b);
 }
 
@@ -82,10 +87,10 @@ std::vector<bool> JoinPlan::text_slots(int file) const {
   return as_text;
 }
 
-std::vector<JoinPlan::Origin> JoinPlan::find_origins(const std::string& name, bool repeats) {
+std::vector<JoinPlan::Origin> JoinPlan::find_origins(const std::string& name, const Wanted& use) {
   std::vector<Origin> found;
   for (int file = 0; file < std::ssize(inputs); ++file) {
-    if (inputs[file].find(name)) found.push_back({file, inputs[file].one(name, "join", repeats).slot});
+    if (inputs[file].find(name)) found.push_back({file, inputs[file].one(name, "join", use.repeats, use.list).slot});
   }
   return found;
 }
@@ -124,6 +129,39 @@ void JoinPlan::split_shared_scores(const FileJob& job) {
   for (std::size_t model = 0; model < column_of.size(); ++model) {
     lower.push_back(named[column_of[model]] || named[binding.scores[model].name]);
   }
+}
+
+void JoinPlan::split_shared_sets(const FileJob& job) {
+  const std::vector<ClassColumns> sets = std::exchange(binding.class_sets, {});
+  const auto is_shared = [this](const ClassColumns& set) {
+    return set.role != ClassColumns::Role::labels &&
+           std::ranges::any_of(set.columns, [this](const Named& column) { return origins[column.slot].size() > 1; });
+  };
+  const bool several_shared = std::ranges::count_if(sets, is_shared) > 1 || !binding.scores.empty();
+  std::vector<int> split_slots;
+  for (const ClassColumns& set : sets) {
+    if (!is_shared(set)) {
+      binding.class_sets.push_back(set);
+      continue;
+    }
+    const std::vector<Origin> files = origins[set.columns.front().slot];
+    const std::vector<std::string> names = model_names(job.inputs, files);
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      ClassColumns& own = binding.class_sets.emplace_back(set);
+      own.name = several_shared ? names[index] + '.' + set.name : names[index];
+      for (Named& column : own.columns) {
+        if (column.slot < binding.first_score_slot ||
+            !std::ranges::equal(origins[column.slot], files, {}, &Origin::file, &Origin::file)) {
+          throw InputError(fmt::format("several inputs have columns of {}, but {} is not one in each of them", set.name,
+                                       in_quotes(column.name)),
+                           "each of them is a model, and needs a column of its own for every class");
+        }
+        origins.push_back({origins[column.slot][index]});
+        split_slots.push_back(std::exchange(column.slot, static_cast<int>(origins.size() - 1)));
+      }
+    }
+  }
+  for (const int slot : split_slots) origins[slot].clear();
 }
 
 }  // namespace scoresweep::detail

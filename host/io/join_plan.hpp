@@ -33,8 +33,10 @@ struct JoinPlan {
   std::vector<bool> lower;                   ///< by score
 
  private:
-  std::vector<Origin> find_origins(const std::string& name, bool repeats);
+  std::vector<Origin> find_origins(const std::string& name, const Wanted& use);
   void split_shared_scores(const FileJob& job);
+  void split_shared_sets(const FileJob& job);
+  bool are_classes_;
 };
 
 }  // namespace scoresweep::detail

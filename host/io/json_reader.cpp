@@ -49,6 +49,7 @@ class JsonReader final : public Reader {
       const Field& field = columns.field(slot);
       if (field.origin == Field::Origin::added) continue;
       slots_[id_of(field)] = slot;
+      if (columns.wanted()[slot].list) list_slots_.push_back(slot);
       slots_of_late_[fold(field.name)] = slot;
     }
   }
@@ -76,7 +77,7 @@ class JsonReader final : public Reader {
   }
 
   void decode(std::string_view text, const Emit& emit) {
-    const JsonRows rows(text, slot_count_, [this](const Field& field) { return slot_of(field); });
+    const JsonRows rows(text, slot_count_, [this](const Field& field) { return slot_of(field); }, list_slots_);
     if (!head_.complete) note_late_keys(rows.fields);
     std::vector<Cells> columns;
     columns.reserve(slot_count_);
@@ -89,6 +90,7 @@ class JsonReader final : public Reader {
   TextBlocks blocks_;
   Header head_;
   std::size_t slot_count_ = 0;
+  std::vector<int> list_slots_;
   std::map<FieldId, int> slots_;              // of the keys in the head
   std::map<std::string, int> slots_of_late_;  // by folded name
 

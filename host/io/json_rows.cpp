@@ -34,7 +34,8 @@ struct Key {
 
 class Walker {
  public:
-  Walker(JsonRows& rows, const JsonRows::SlotOf& slot_of) : rows_(rows), slot_of_(slot_of) {}
+  Walker(JsonRows& rows, const JsonRows::SlotOf& slot_of, std::span<const int> list_slots)
+      : rows_(rows), slot_of_(slot_of), list_slots_(list_slots) {}
 
   void add_line(std::string_view line) {
     for (std::vector<std::string_view>& column : rows_.columns) column.emplace_back();
@@ -79,13 +80,15 @@ class Walker {
         if (depth < kDeepest) walk(value.get_object(), key, depth + 1);
       } else if (!token.starts_with('n')) {
         key.has_values = true;
+        key.field.is_list = key.field.is_list || token.starts_with('[');
         key.field.readable = key.field.readable && !token.starts_with('[');
       }
     }
   }
 
   void take(Key& key, json::value& value, std::string_view token) {
-    if (token.starts_with('{') || token.starts_with('[')) {
+    const bool is_list = token.starts_with('[');
+    if (token.starts_with('{') || (is_list && std::ranges::count(list_slots_, key.slot) == 0)) {
       throw BadRow(fmt::format("column {} holds a list or an object, not one value", in_quotes(key.field.name)),
                    "name a field inside an object as out.score");
     }
@@ -93,7 +96,8 @@ class Walker {
       throw BadRow(fmt::format("the key {} is there twice", in_quotes(key.field.name)), "keep one of them");
     }
     key.has_values = true;
-    rows_.columns[key.slot].back() = text_of(value, token.back() > ' ' ? token : trim(token));
+    rows_.columns[key.slot].back() =
+        is_list ? trim(value.raw_json().value()) : text_of(value, token.back() > ' ' ? token : trim(token));
   }
 
   std::string_view text_of(json::value& value, std::string_view token) {
@@ -110,6 +114,7 @@ class Walker {
 
   JsonRows& rows_;
   const JsonRows::SlotOf& slot_of_;
+  std::span<const int> list_slots_;
   json::parser parser_;
   Key root_;
   std::deque<Key> keys_;
@@ -124,8 +129,9 @@ BadRow explain(simdjson::error_code code, std::string_view line) {
 
 }  // namespace
 
-JsonRows::JsonRows(std::string_view text, std::size_t slots, const SlotOf& slot_of) : columns(slots) {
-  Walker walker(*this, slot_of);
+JsonRows::JsonRows(std::string_view text, std::size_t slots, const SlotOf& slot_of, std::span<const int> list_slots)
+    : columns(slots) {
+  Walker walker(*this, slot_of, list_slots);
   const bool has_returns = text.find('\r') != std::string_view::npos;
   while (!text.empty() && !bad) {
     const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +19,8 @@ struct JsonRows {
   /// The slot of a key, or -1.
   using SlotOf = std::function<int(const Field&)>;
 
-  /// `text` is that of a TextBlock, and has to outlive this.
-  JsonRows(std::string_view text, std::size_t slots, const SlotOf& slot_of);
+  /// `text` is that of a TextBlock, and has to outlive this. Only `list_slots` take arrays.
+  JsonRows(std::string_view text, std::size_t slots, const SlotOf& slot_of, std::span<const int> list_slots = {});
 
   std::int64_t size = 0;
   std::vector<std::vector<std::string_view>> columns;

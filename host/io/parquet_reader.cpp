@@ -41,7 +41,8 @@ void list_leaves(const std::vector<SchemaField>& fields, std::vector<int>& leave
     if (field.field->type()->storage_id() == arrow::Type::STRUCT) {
       list_leaves(field.children, leaves);
     } else {
-      leaves.push_back(field.column_index);
+      leaves.push_back(field.children.empty() ? field.column_index
+                                              : field.children.front().column_index);  // a list's items
     }
   }
 }
@@ -101,6 +102,7 @@ class ParquetReader final : public Reader {
   void select(const Columns& columns) override {
     constexpr std::int64_t kCellsInBatch = 1 << 18;
     parquet::ArrowReaderProperties properties;
+    const bool has_lists = std::ranges::any_of(columns.wanted(), &Wanted::list);
     for (const Wanted& wanted : columns.wanted()) {
       slot_leaves_.push_back(wanted.field < std::ssize(leaves_) ? leaves_[wanted.field] : -1);
       const int leaf = slot_leaves_.back();
@@ -109,7 +111,8 @@ class ParquetReader final : public Reader {
       properties.set_read_dictionary(leaf, wanted.repeats && guarded([&] { return is_dictionary(leaf); }));
     }
     std::ranges::sort(selected_);
-    properties.set_batch_size(std::clamp<std::int64_t>(kCellsInBatch / (std::ssize(selected_) + 1), 1 << 10, 1 << 15));
+    properties.set_batch_size(
+        std::clamp<std::int64_t>(kCellsInBatch / (std::ssize(selected_) + 1), 1 << 10, has_lists ? 1 << 10 : 1 << 15));
     open(properties);
   }
 

@@ -43,6 +43,7 @@ struct ClassRows {
   std::int32_t classes = 0;
   bool multilabel = false;
   bool has_scores = false;
+  bool lower = false;
   bool adjacent = false;  ///< a row's scores have one type, and lie side by side in the order of `outputs`
   std::int32_t top = 0;   ///< 0 if not asked for
   const ClassOutput* outputs = nullptr;  ///< one for each class, the winner of ties first; or one of predicted classes
@@ -65,7 +66,7 @@ struct Verdict {
 /// Every loop is a reduction of integers, which compilers vectorise.
 template <class Key, class Score>
 SCORESWEEP_HOST_DEVICE inline Verdict rank_classes(const ClassRows& rows, std::int64_t actual, Score score) {
-  const auto key = [&](std::int64_t i) { return key_of<Key>(score(i), false); };
+  const auto key = [&](std::int64_t i) { return key_of<Key>(score(i), rows.lower); };
   const std::int32_t count = rows.classes;
   Key best = ~Key{0};
   Key worst = 0;
@@ -123,7 +124,7 @@ SCORESWEEP_HOST_DEVICE inline bool judge_labels(const ClassRows& rows, std::int6
     const double truth = value_at(output.truth, row);
     const double value = value_at(output.values, row);
     if ((truth != 0 && truth != 1) || (rows.has_scores ? std::isnan(value) : value != 0 && value != 1)) return false;
-    const double flagged = value >= output.threshold ? 1 : 0;
+    const double flagged = (rows.lower ? value <= output.threshold : value >= output.threshold) ? 1 : 0;
     if (truth + flagged == 0) continue;
     add(kRowSums + std::int64_t{output.id} * kLabelCells + static_cast<int>(truth * +kActual + flagged), 1);
     all_right = all_right && truth == flagged;

@@ -29,7 +29,8 @@ class Mentions {
   void append_to(std::vector<std::string>& phrases, std::string_view noun) const {
     if (first_.empty()) return;
     const auto more = static_cast<std::int64_t>(seen_.size() - first_.size());
-    phrases.push_back(fmt::format("{}{} {}{}", noun, seen_.size() == 1 ? "" : "s", fmt::join(first_, ", "),
+    phrases.push_back(fmt::format("{}{} {}{}", noun, seen_.size() == 1 ? "" : plural_ending(noun),
+                                  fmt::join(first_, ", "),
                                   more == 0 ? "" : fmt::format(" and {} more", with_commas(more))));
   }
 
@@ -41,13 +42,14 @@ class Mentions {
 struct EqualNotes {
   std::string_view message;
   bool overall;
-  Mentions models{}, slices{}, scenarios{}, rules{};
+  Mentions models{}, slices{}, scenarios{}, classes{}, rules{};
   bool as_observed = false;
 
   void add(const Note& note) {
     if (note.model) models.add(*note.model);
     if (!overall) slices.add(slice_label(note.slice));
     if (note.scenario) scenarios.add(plain_percent(note.scenario));
+    if (note.class_name) classes.add(*note.class_name);
     if (note.rule) rules.add(*note.rule);
     as_observed |= !note.scenario;
   }
@@ -57,6 +59,7 @@ struct EqualNotes {
     if (name_models) models.append_to(keys, "model");
     slices.append_to(keys, "slice");
     if (!as_observed) scenarios.append_to(keys, "prevalence");
+    classes.append_to(keys, "class");
     rules.append_to(keys, "rule");
     return keys.empty() ? std::string(message) : fmt::format("{} ({})", message, fmt::join(keys, "; "));
   }

@@ -3,22 +3,17 @@
 #include <fmt/format.h>
 
 #include "report/eval_tables.hpp"
-#include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 void add_overview(Document& document, const Settings& settings, const EvalTables& tables) {
   const auto overall = [&](std::string_view field) { return tables.summary.number({}, field); };
-  const auto rows = static_cast<std::int64_t>(overall("rows").value_or(0));
   const bool weighted = overall("positives").value_or(0) + overall("negatives").value_or(0) != overall("rows");
-  const std::string models =
-      tables.several_models() ? counted(tables.summary.models(), "model") : mention(tables.model_name()({}));
-  document.emplace_back(Heading{fmt::format(
-      "{} on {}{}: {}{} positive ({}) and {} negative", models, counted(rows, "row"),
-      settings.rows_dropped == 0 ? "" : fmt::format(" ({} more dropped)", with_commas(settings.rows_dropped)),
-      weighted ? "by weight, " : "", amount(overall("positives")), percent(overall("prevalence")),
-      amount(overall("negatives")))});
+  document.emplace_back(
+      Heading{fmt::format("{}: {}{} positive ({}) and {} negative", what_was_evaluated(settings, tables.summary),
+                          weighted ? "by weight, " : "", amount(overall("positives")), percent(overall("prevalence")),
+                          amount(overall("negatives")))});
 }
 
 }  // namespace

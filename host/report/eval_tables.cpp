@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/text.hpp"
+
 namespace scoresweep::detail {
 namespace {
 
@@ -21,15 +23,28 @@ std::vector<std::int64_t> rank_models(const TableIndex& summary) {
   return ranking;
 }
 
-ScoreOrder order_of(const TableIndex& summary, std::int64_t model) {
-  ScoreOrder order{Type::float64, std::get<bool>(summary.cell({model}, "lower"))};
+}  // namespace
+
+ScoreOrder order_of(const TableIndex& table, RowKey at) {
+  ScoreOrder order{Type::float64, std::get<bool>(table.cell(at, "lower"))};
   for (const Type type : {Type::float16, Type::bfloat16, Type::float32}) {
-    if (summary.text({model}, "score_type") == name_of(type)) order.type = type;
+    if (table.text(at, "score_type") == name_of(type)) order.type = type;
   }
   return order;
 }
 
-}  // namespace
+std::string condition_of(const TableIndex& points, RowKey at, ScoreOrder order) {
+  const Figure threshold = points.number(at, "threshold");
+  if (!threshold) return points.number(at, "tp") ? "never" : "n/a";
+  return fmt::format("{} {}", order.lower ? "<=" : ">=", deployable(*threshold, order));
+}
+
+std::string what_was_evaluated(const Settings& settings, const TableIndex& table) {
+  return fmt::format(
+      "{} on {}{}", table.models() > 1 ? counted(table.models(), "model") : mention(table.text({}, "model")),
+      counted(static_cast<std::int64_t>(table.number({}, "rows").value_or(0)), "row"),
+      settings.rows_dropped == 0 ? "" : fmt::format(" ({} more dropped)", with_commas(settings.rows_dropped)));
+}
 
 void add_fields(TableListing& rows, const TableIndex& table, const std::vector<FieldColumn>& columns) {
   for (const FieldColumn& column : columns) {
@@ -79,12 +94,10 @@ Portion EvalTables::portion(std::span<const std::int64_t> leaders) const {
   return {std::ssize(leaders), std::ssize(ranking), "model"};
 }
 
-std::string_view EvalTables::comparison(RowKey at) const { return order_of(summary, at.model).lower ? "<=" : ">="; }
+std::string_view EvalTables::comparison(RowKey at) const { return order_of(summary, {at.model}).lower ? "<=" : ">="; }
 
 std::string EvalTables::condition(RowKey point) const {
-  const Figure threshold = points.number(point, "threshold");
-  if (!threshold) return points.number(point, "tp") ? "never" : "n/a";
-  return fmt::format("{} {}", comparison(point), deployable(*threshold, order_of(summary, point.model)));
+  return condition_of(points, point, order_of(summary, {point.model}));
 }
 
 TableListing::Cell EvalTables::model_name() const {

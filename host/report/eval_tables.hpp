@@ -26,6 +26,15 @@ struct FieldColumn {
   std::string (*format)(Figure);
 };
 
+/// From a table that has `score_type` and `lower`.
+ScoreOrder order_of(const TableIndex& table, RowKey at);
+
+/// ">= 0.31", to be deployed as it stands.
+std::string condition_of(const TableIndex& points, RowKey at, ScoreOrder order);
+
+/// "2 models on 1,000 rows", from a report's first table.
+std::string what_was_evaluated(const Settings& settings, const TableIndex& table);
+
 /// Adds those of the columns that the table has.
 void add_fields(TableListing& rows, const TableIndex& table, const std::vector<FieldColumn>& columns);
 
@@ -48,7 +57,6 @@ struct EvalTables {
   [[nodiscard]] Portion portion(std::span<const std::int64_t> leaders) const;
   [[nodiscard]] bool several_models() const { return ranking.size() > 1; }
 
-  /// ">= 0.31", to be deployed as it stands.
   [[nodiscard]] std::string condition(RowKey point) const;
   [[nodiscard]] std::string_view comparison(RowKey at) const;
 

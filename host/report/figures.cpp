@@ -65,8 +65,10 @@ std::string abbreviated(double count) {
   return fmt::format("{:.0f}", count);
 }
 
+std::string_view plural_ending(std::string_view noun) { return noun.ends_with('s') ? "es" : "s"; }
+
 std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural_ending(noun));
 }
 
 std::string deployable(double threshold, ScoreOrder order) {

@@ -31,6 +31,8 @@ std::string times(Figure ratio);
 /// "41.2M".
 std::string abbreviated(double count);
 
+std::string_view plural_ending(std::string_view noun);
+
 /// "1 model", "1,000 slices".
 std::string counted(std::int64_t count, std::string_view noun);
 

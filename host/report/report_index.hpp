@@ -19,19 +19,21 @@ struct RowKey {
   std::int64_t key = 0;  ///< the table's further key, such as the rule
 };
 
-/// Finds rows by arithmetic, since each table has every combination of its keys in order. A report with millions of
-/// rows then costs only what is shown.
+/// Finds rows by arithmetic, since most tables have every combination of their keys in order. A report with millions of
+/// rows then costs only what is shown. Where each model and slice has its own classes, the table is first read through.
 class TableIndex {
  public:
   TableIndex(const Report& report, std::string_view name);
 
   /// False if the table was not asked for, or is empty.
-  explicit operator bool() const { return keys_ > 0; }
+  explicit operator bool() const { return table_ != nullptr && table_->size() > 0; }
 
   [[nodiscard]] std::int64_t models() const { return models_; }
   [[nodiscard]] std::int64_t slices() const { return slices_; }        ///< overall included
   [[nodiscard]] std::int64_t scenarios() const { return scenarios_; }  ///< as observed included
   [[nodiscard]] std::int64_t keys() const { return keys_; }
+  /// Of one model and slice, where that varies.
+  [[nodiscard]] std::int64_t keys(RowKey at) const { return row({at.model, at.slice + 1}) - row({at.model, at.slice}); }
 
   [[nodiscard]] bool has(std::string_view field) const { return table_->has(field); }
   [[nodiscard]] Value cell(RowKey at, std::string_view field) const { return table_->cell(row(at), field); }
@@ -43,14 +45,18 @@ class TableIndex {
 
  private:
   [[nodiscard]] std::int64_t row(RowKey at) const {
+    if (!starts_.empty()) return starts_[at.model * slices_ + at.slice] + at.key;
     return ((at.model * slices_ + at.slice) * scenarios_ + at.scenario) * keys_ + at.key;
   }
+
+  void find_starts(const Table& subjects);
 
   const Table* table_;
   std::int64_t models_ = 0;
   std::int64_t slices_ = 1;
   std::int64_t scenarios_ = 1;
   std::int64_t keys_ = 0;
+  std::vector<std::int64_t> starts_;  // by model and slice, or empty
 };
 
 }  // namespace scoresweep::detail

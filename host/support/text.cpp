@@ -54,6 +54,11 @@ std::int64_t parse_count(std::string_view option, std::string_view typed, std::i
   return static_cast<std::int64_t>(count);
 }
 
+NaturalOrder natural_order(std::string_view text) {
+  const double number = parse_number(text).value_or(NAN);
+  return {std::isnan(number), std::isnan(number) ? 0 : number, text};
+}
+
 std::string with_commas(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 }  // namespace scoresweep::detail

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace scoresweep::detail {
@@ -22,6 +23,10 @@ std::optional<double> parse_number(std::string_view text, char decimal_point = '
 
 /// An option's whole number from 1 to `most`, which may be written as 1e7. Throws InputError.
 std::int64_t parse_count(std::string_view option, std::string_view typed, std::int64_t most);
+
+/// Sorts numbers by value, and then other text.
+using NaturalOrder = std::tuple<bool, double, std::string_view>;
+NaturalOrder natural_order(std::string_view text);
 
 /// 48113 as "48,113".
 std::string with_commas(std::int64_t count);

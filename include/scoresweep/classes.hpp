@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,6 +31,7 @@ struct ClassModel {
   std::vector<Column> predicted{};  ///< in the form of the dataset's labels
   /// Every class's position, in the order in which equal scores win. Empty: the order of the classes.
   std::vector<std::int32_t> tie_order{};
+  bool lower = false;  ///< the lowest score wins
 };
 
 /// All columns have the same size.
@@ -60,6 +62,9 @@ struct ClassRequest {
   std::optional<Cost> cost{};
   std::optional<double> beta{};
   bool per_slice_thresholds = false;
+
+  /// As that of a Request, for each class against the rest. A slice's first column is then "class".
+  std::function<void(const CurvePiece&)> on_curve{};
 
   bool areas = true;        ///< `roc_auc` and `average_precision`
   bool micro_areas = true;  ///< their micro average, a sweep of rows × classes; null without this

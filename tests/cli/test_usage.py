@@ -6,7 +6,7 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize("command", [[], ["eval"], ["demo"], ["bench"], ["devices"]])
+@pytest.mark.parametrize("command", [[], ["eval"], ["classes"], ["demo"], ["bench"], ["devices"]])
 def test_help_has_examples_and_fits(scoresweep, command):
     text = scoresweep(*command, "--help").stdout
     assert re.search(r"Examples:\n(.*\n)?\s+scoresweep ", text)

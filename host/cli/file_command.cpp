@@ -1,0 +1,61 @@
+#include "cli/file_command.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace scoresweep::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<Option<FileOptions>, 3> kOutputOptions{{
+    {"all", "", "Print every row of every table, however many", false,
+     [](FileOptions& options, std::string_view) { options.length = Length::complete; }},
+    {"out", "DIR", "Write each table as a CSV file, and report.json", false,
+     [](FileOptions& options, std::string_view typed) { options.out = parse_path(typed); }},
+    {"curves", "FILE", "Write a point for every distinct score, to a .csv or .parquet file", false,
+     [](FileOptions& options, std::string_view typed) { options.curves = parse_path(typed); }},
+}};
+
+std::vector<fs::path> files_read(const FileJob& job, fs::path also_read) {
+  std::vector<fs::path> paths{std::move(also_read)};
+  for (const InputFile& input : job.inputs) paths.push_back(input.path);
+  return paths;
+}
+
+}  // namespace
+
+fs::path parse_path(std::string_view typed) {
+  if (typed.empty()) throw InputError("a file or folder is named by empty text", "is a shell variable not set?");
+  return typed;
+}
+
+void accept_file_options(Command& command, FileOptions& options) {
+  command.accept(kOutputSection, std::array{kFormatOption}, options.format);
+  command.accept(kOutputSection, kOutputOptions, options);
+  command.accept(kExecutionSection, std::array{kDeviceOption, kThreadsOption}, options.job.execution);
+  command.accept(kExecutionSection, std::array{kMemoryLimitOption}, options.job.memory_limit);
+}
+
+void find_inputs(FileOptions& options, const Typed& typed, std::string_view command, std::string_view example) {
+  if (typed.inputs.empty()) {
+    throw InputError(fmt::format("{} needs a file or folder to read, or - for standard input", command),
+                     fmt::format("for example: scoresweep {} {}", command, example));
+  }
+  options.job.inputs = list_inputs(typed.inputs);
+}
+
+FileRun::FileRun(const FileOptions& options, std::span<const std::string_view> tables, fs::path also_read)
+    : workers_(options.job.execution.threads), outputs_(files_read(options.job, std::move(also_read))) {
+  if (!options.out.empty()) folder_.emplace(outputs_, options.out, tables);
+  if (!options.curves.empty()) curves_ = make_curve_file(outputs_, options.curves, workers_);
+}
+
+void FileRun::save(const Report& report) {
+  if (curves_) curves_->finish();
+  if (folder_) folder_->write(report, workers_);
+  outputs_.commit();
+}
+
+}  // namespace scoresweep::detail

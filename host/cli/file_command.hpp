@@ -1,0 +1,64 @@
+// What the commands that read files and write reports share.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "cli/common_options.hpp"
+#include "cli/curve_file.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/report_folder.hpp"
+#include "io/evaluate_files.hpp"
+
+namespace scoresweep::detail {
+
+constexpr std::string_view kInputsHelp =
+    "Parquet, CSV, TSV or JSON Lines files, globs or folders; - is CSV on standard input";
+
+struct FileOptions {
+  FileJob job;
+  Format format = Format::table;
+  Length length = Length::readable;
+  std::filesystem::path out;
+  std::filesystem::path curves;
+};
+
+/// Throws InputError if it is empty.
+std::filesystem::path parse_path(std::string_view typed);
+
+/// Adds the options for output and execution.
+void accept_file_options(Command& command, FileOptions& options);
+
+/// Finds the inputs. Throws InputError if none is named, and then shows the options of the `example`.
+void find_inputs(FileOptions& options, const Typed& typed, std::string_view command, std::string_view example);
+
+/// One evaluation and its output files, all of which are claimed before any row is read.
+class FileRun {
+ public:
+  /// `tables` are those that the report will have, and `also_read` is a file that no output may replace.
+  FileRun(const FileOptions& options, std::span<const std::string_view> tables, std::filesystem::path also_read = {});
+
+  OutputFiles& outputs() { return outputs_; }
+
+  template <class AnyRequest>
+  Report evaluate(FileJob job, AnyRequest request, const Typed& typed) {
+    if (curves_) request.on_curve = [this](const CurvePiece& piece) { curves_->write(piece); };
+    ProgressBar bar;
+    job.on_progress = [&bar](Progress progress) { bar.update(progress); };
+    Report report = evaluate_files(std::move(job), request);
+    record(typed, report.settings);
+    return report;
+  }
+
+  /// Finishes the files, and puts them all in place.
+  void save(const Report& report);
+
+ private:
+  Workers workers_;
+  OutputFiles outputs_;
+  std::optional<ReportFolder> folder_;
+  std::unique_ptr<CurveFile> curves_;
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,114 @@
+#include "ingest/lists.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include <scoresweep/classes.hpp>
+
+#include "metrics/values.hpp"
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Python and JSON put commas between the items, and NumPy spaces.
+void append_items(std::string_view list, std::vector<std::string_view>& items) {
+  const bool commas = list.find(',') != std::string_view::npos;
+  for (list = trim(list); !list.empty();) {
+    const std::size_t end = std::min(commas ? list.find(',') : list.find_first_of(" \t\r\n"), list.size());
+    items.push_back(list.substr(0, end));
+    list = trim(list.substr(std::min(end + 1, list.size())));
+  }
+}
+
+/// Sets the spans of the screen's rows, and returns the cells that they refer to. A missing list is empty.
+Cells find_items(const Named& column, Screen& screen, ScoreLists::Scratch& scratch) {
+  const Cells& cells = screen.batch().columns[column.slot];
+  scratch.spans.assign(screen.batch().size, {});
+  scratch.texts.clear();
+  for (const std::int32_t row : screen.rows()) {
+    if (cells.is_null(row)) continue;
+    if (cells.items) {
+      scratch.spans[row] = cells.items_of(row);
+      continue;
+    }
+    const bool plain = cells.is_text() && !cells.dictionary;
+    const std::string_view text = plain ? trim(with_texts(cells, [row](auto text) { return text(row); })) : "";
+    const std::int64_t first = std::ssize(scratch.texts);
+    if (text.starts_with('[') && text.ends_with(']')) {
+      append_items(text.substr(1, text.size() - 2), scratch.texts);
+    } else if (const std::string other = text_at(cells, row); !means_no_number(other)) {
+      screen.fault(column, row, fmt::format("has {}, which is not a list of scores", in_quotes(other)),
+                   "name a column for each class, as in --score 'p_*'; for one score a row, use scoresweep eval");
+      break;
+    }
+    scratch.spans[row] = {first, std::ssize(scratch.texts) - first};
+  }
+  return cells.items ? *cells.items : Cells::of(scratch.texts);
+}
+
+/// Returns whether the rows after this one still matter.
+bool check_items(const Named& column, Screen& screen, std::int32_t row, const Cells& items, const Column& numbers,
+                 Cells::Span span) {
+  if (span.size == 0) return screen.drop_or_report(column, row);
+  if (!has_nan(numbers.rows(span.first, span.size))) return true;
+  for (std::int64_t item = span.first; item < span.first + span.size; ++item) {
+    const std::string text = text_at(items, item);
+    if (!std::isnan(value_at(numbers, item)) || means_no_number(text)) continue;
+    screen.fault(column, row, fmt::format("has {} in its list, which is not a number", in_quotes(text)));
+    return false;
+  }
+  return screen.drop_or_report(column, row);
+}
+
+}  // namespace
+
+/// Batches come in any order, so the row at fault may be one that another thread has already passed.
+bool ScoreLists::accept(const Named& column, Sighting sighting) {
+  const std::scoped_lock lock(mutex_);
+  if (width_ == 0) width_ = sighting.length;
+  const auto known = std::ranges::find(sightings_, sighting.length, &Sighting::length);
+  if (known == sightings_.end()) {
+    sightings_.push_back(sighting);
+  } else {
+    known->at = std::min(known->at, sighting.at);
+  }
+  if (sightings_.size() > 1) {
+    std::ranges::sort(sightings_, {}, &Sighting::at);
+    sightings_.resize(2);
+    faults_.report({sightings_[1].at,
+                    fmt::format("column {} has a list of {}, but earlier lists have {}", in_quotes(column.name),
+                                sightings_[1].length, sightings_[0].length),
+                    "every list needs a score for each class", column.slot});
+  }
+  return sighting.length == width_;
+}
+
+std::vector<Column> ScoreLists::read(const Named& column, Screen& screen, Scratch& scratch) {
+  const Cells items = find_items(column, screen, scratch);
+  const Column numbers = items.size > 0 ? scratch.numbers.read(items) : Column{};
+  std::int64_t width = 0;
+  bool usable = true;
+  for (const std::int32_t row : screen.rows()) {
+    const Cells::Span span = scratch.spans[row];
+    if (span.size > 0 && span.size != width) {
+      usable = accept(column, {screen.batch().at(row), span.size}) && usable;
+      width = span.size;
+    }
+    if (!check_items(column, screen, row, items, numbers, span)) return {};
+  }
+  if (width == 0 || !usable) return {};
+
+  const std::int64_t size = size_of(numbers.type);
+  scratch.matrix.assign(screen.batch().size * width * size, '\xff');  // NaN at every size
+  for (const std::int32_t row : screen.rows()) {
+    const Cells::Span span = scratch.spans[row];
+    std::memcpy(&scratch.matrix[row * width * size], numbers.rows(span.first, span.size).data, span.size * size);
+  }
+  return matrix_columns({scratch.matrix.data(), numbers.type, screen.batch().size, width}, width);
+}
+
+}  // namespace scoresweep::detail

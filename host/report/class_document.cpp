@@ -1,0 +1,237 @@
+#include "report/class_document.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/eval_tables.hpp"
+#include "report/flat_slices.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+using Kind = Listing::Kind;
+
+constexpr std::int64_t kMostClasses = 15;
+constexpr std::int64_t kMostConfusions = 8;
+constexpr std::int64_t kMostSlices = 15;
+
+/// Positions from 0 to `count` - 1, the lowest `merit` first.
+template <class Merit>
+std::vector<std::int64_t> lowest_first(std::int64_t count, Merit merit) {
+  std::vector<std::pair<decltype(merit(0)), std::int64_t>> merits;
+  merits.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) merits.emplace_back(merit(i), i);
+  std::ranges::sort(merits);
+  std::vector<std::int64_t> positions(count);
+  std::ranges::transform(merits, positions.begin(), [](const auto& pair) { return pair.second; });
+  return positions;
+}
+
+class ClassComposer {
+ public:
+  ClassComposer(const Report& report, const ClassRequest& request, Length length)
+      : report_(report),
+        request_(request),
+        length_(length),
+        overall_(report, "overall"),
+        averages_(report, "averages"),
+        classes_(report, "classes"),
+        ranking_(lowest_first(overall_.models(), [this](std::int64_t model) { return -macro_f1({model}); })) {}
+
+  Document compose() && {
+    add_overall();
+    add_averages();
+    add_classes();
+    add_confusions();
+    add_points();
+    add_slices();
+    add_notes(document_, report_.notes, ranking_.size() > 1, length_);
+    return std::move(document_);
+  }
+
+ private:
+  /// Some rows of each of the best models, and how many of both there are.
+  struct Excerpt {
+    std::vector<RowKey> row_keys{};
+    std::vector<Portion> portions{};
+  };
+
+  [[nodiscard]] double macro_f1(RowKey at) const { return averages_.number(at, "f1").value_or(-1); }
+  [[nodiscard]] std::string model_name(RowKey at) const { return overall_.text({at.model}, "model"); }
+
+  /// `rows_of` gives all of a model's rows, in order.
+  template <class RowsOf>
+  Excerpt excerpt(std::int64_t room, std::string_view noun, RowsOf rows_of) const {
+    Excerpt excerpt;
+    Portion rows{0, 0, noun};
+    Portion models{0, std::ssize(ranking_), "model"};
+    for (const std::int64_t model : ranking_) {
+      const std::vector<RowKey> own = rows_of(model);
+      const std::int64_t shown = shown_of(std::ssize(own), room, length_);
+      if (length_ == Length::readable && models.shown > 0 && rows.shown + shown > kSectionRows) break;
+      excerpt.row_keys.insert(excerpt.row_keys.end(), own.begin(), own.begin() + shown);
+      rows = {rows.shown + shown, rows.count + std::ssize(own), noun};
+      ++models.shown;
+    }
+    excerpt.portions = {rows, models};
+    return excerpt;
+  }
+
+  [[nodiscard]] TableListing by_model(const Excerpt& excerpt) const {
+    TableListing rows(excerpt.row_keys);
+    if (ranking_.size() > 1) rows.add(Kind::group, "model", [this](RowKey at) { return model_name(at); });
+    return rows;
+  }
+
+  static void add_text(TableListing& rows, const TableIndex& table, const std::string& field, Kind kind = Kind::name) {
+    rows.add(kind, field, [&](RowKey at) { return table.text(at, field); });
+  }
+
+  static void add_rates(TableListing& rows, const TableIndex& table) {
+    add_fields(rows, table,
+               {{"precision", "precision", percent},
+                {"recall", "recall", percent},
+                {"F1", "f1", decimal},
+                {"ROC-AUC", "roc_auc", decimal},
+                {"average precision", "average_precision", decimal}});
+  }
+
+  void add_section(std::string heading, TableListing& rows, const Excerpt& excerpt) {
+    if (excerpt.row_keys.empty()) return;
+    document_.emplace_back(Heading{std::move(heading)});
+    document_.emplace_back(rows.take());
+    add_omissions(document_, excerpt.portions);
+  }
+
+  void add_overall() {
+    const bool multilabel = overall_.has("hamming_loss");
+    const Excerpt models = excerpt(1, "row", [](std::int64_t model) { return std::vector<RowKey>{{model}}; });
+    TableListing rows(models.row_keys);
+    if (ranking_.size() > 1) add_text(rows, overall_, "model");
+    const std::string top = fmt::format("top-{} accuracy", request_.top.value_or(0));
+    rows.figure("macro F1", [&](RowKey at) { return decimal(averages_.number(at, "f1")); });
+    add_fields(rows, overall_,
+               {{multilabel ? "all labels right" : "accuracy", "accuracy", percent},
+                {"Hamming loss", "hamming_loss", decimal},
+                {"balanced accuracy", "balanced_accuracy", percent},
+                {"MCC", "mcc", decimal},
+                {"kappa", "kappa", decimal},
+                {top, "top_accuracy", percent},
+                {"one-against-one ROC-AUC", "roc_auc_ovo", decimal}});
+    add_section(
+        fmt::format("{}: {}{}", what_was_evaluated(report_.settings, overall_), request_.only.empty() ? "" : "only ",
+                    counted(classes_.keys({ranking_.front()}), multilabel ? "label" : "class")),
+        rows, models);
+  }
+
+  void add_averages() {
+    const Excerpt all = excerpt(averages_.keys(), "average", [&](std::int64_t model) {
+      std::vector<RowKey> row_keys;
+      for (std::int64_t key = 0; key < averages_.keys(); ++key) row_keys.push_back({.model = model, .key = key});
+      return row_keys;
+    });
+    TableListing rows = by_model(all);
+    add_text(rows, averages_, "average", Kind::key);
+    add_rates(rows, averages_);
+    add_section("Averages: macro counts each class alike, micro each prediction", rows, all);
+  }
+
+  /// Of equally weak classes, the larger matters more.
+  [[nodiscard]] std::vector<RowKey> weakest_classes(std::int64_t model) const {
+    const auto strength = [&](std::int64_t key) {
+      const RowKey at{.model = model, .key = key};
+      return std::pair(classes_.number(at, "f1").value_or(2), -classes_.number(at, "support").value_or(0));
+    };
+    std::vector<RowKey> row_keys;
+    for (const std::int64_t key : lowest_first(classes_.keys({model}), strength))
+      row_keys.push_back({.model = model, .key = key});
+    return row_keys;
+  }
+
+  void add_classes() {
+    const Excerpt weakest = excerpt(kMostClasses, "class", [&](std::int64_t model) { return weakest_classes(model); });
+    TableListing rows = by_model(weakest);
+    add_text(rows, classes_, "class");
+    add_fields(rows, classes_,
+               {{"support", "support", amount}, {"missed", "fn", amount}, {"false alarms", "fp", amount}});
+    add_rates(rows, classes_);
+    add_section("Classes, lowest F1 first", rows, weakest);
+  }
+
+  void add_confusions() {
+    const TableIndex cells(report_, "confusion");
+    if (!cells) return;
+    const Excerpt commonest = excerpt(kMostConfusions, "confusion", [&](std::int64_t model) {
+      const auto rarity = [&](std::int64_t key) {
+        return -cells.number({.model = model, .key = key}, "count").value_or(0);
+      };
+      std::vector<RowKey> row_keys;
+      for (const std::int64_t key : lowest_first(cells.keys({model}), rarity)) {
+        const RowKey at{.model = model, .key = key};
+        if (cells.cell(at, "actual") != cells.cell(at, "predicted")) row_keys.push_back(at);
+      }
+      return row_keys;
+    });
+    TableListing rows = by_model(commonest);
+    add_text(rows, cells, "actual");
+    add_text(rows, cells, "predicted");
+    add_fields(rows, cells, {{"count", "count", amount}, {"share of actual", "share_of_actual", percent}});
+    add_section("Commonest confusions", rows, commonest);
+  }
+
+  void add_points() {
+    const TableIndex points(report_, "points");
+    if (!points) return;
+    const Excerpt weakest = excerpt(kSectionRows, "point", [&](std::int64_t model) {
+      const std::int64_t rules = points.keys({model}) / classes_.keys({model});
+      std::vector<RowKey> row_keys;
+      for (const RowKey& of_class : weakest_classes(model)) {
+        for (std::int64_t rule = 0; rule < rules; ++rule)
+          row_keys.push_back({.model = model, .key = of_class.key * rules + rule});
+      }
+      return row_keys;
+    });
+    TableListing rows = by_model(weakest);
+    add_text(rows, points, "class");
+    add_text(rows, points, "rule", Kind::key);
+    rows.add(Kind::phrase, "flag scores", [&](RowKey at) { return condition_of(points, at, order_of(points, at)); });
+    add_outcomes(rows, points);
+    add_section("Operating points, each class against the rest", rows, weakest);
+    add_scope(document_, points);
+  }
+
+  void add_slices() {
+    const Excerpt worst = excerpt(kMostSlices, "slice", [&](std::int64_t model) {
+      const auto strength = [&](std::int64_t slice) { return averages_.number({model, slice + 1}, "f1").value_or(2); };
+      std::vector<RowKey> row_keys;
+      for (const std::int64_t slice : lowest_first(overall_.slices() - 1, strength))
+        row_keys.push_back({model, slice + 1});
+      return row_keys;
+    });
+    TableListing rows = by_model(worst);
+    rows.add(Kind::name, "slice", [&](RowKey at) { return slice_label(overall_.slice(at)); });
+    add_fields(rows, overall_, {{"rows", "rows", amount}});
+    add_fields(rows, averages_, {{"macro F1", "f1", decimal}, {"macro ROC-AUC", "roc_auc", decimal}});
+    add_fields(rows, overall_,
+               {{"accuracy", "accuracy", percent},
+                {"balanced accuracy", "balanced_accuracy", percent},
+                {"Hamming loss", "hamming_loss", decimal}});
+    add_section("Slices, lowest macro F1 first", rows, worst);
+  }
+
+  const Report& report_;
+  const ClassRequest& request_;
+  Length length_;
+  TableIndex overall_, averages_, classes_;
+  std::vector<std::int64_t> ranking_;  // models by macro F1, best first
+  Document document_;
+};
+
+}  // namespace
+
+Document class_document(const Report& report, const ClassRequest& request, Length length) {
+  return ClassComposer(report, request, length).compose();
+}
+
+}  // namespace scoresweep::detail
