@@ -102,7 +102,7 @@ KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch)
   for (const Column* column : columns_in(piece))
     row_bytes += column->memory == Memory::host ? size_of(column->type) : 0;
   const std::int64_t most_rows = divide_up(kJudgedBytes, row_bytes);
-  const auto key_bits = static_cast<int>(std::bit_width<std::uint64_t>(batch.places * form.keys_per_place()));
+  const int key_bits = std::bit_width<std::uint64_t>(batch.places * form.keys_per_place());
   KeyedMasses sums;
   for (std::int64_t first = 0; first < batch.size(); first += most_rows, piece = batch) {
     upload_piece(context, uploader, piece, first, std::min(most_rows, batch.size() - first));
