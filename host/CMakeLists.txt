@@ -8,6 +8,7 @@ add_library(scoresweep
   classes/sweeps.cpp
   classes/tables.cpp
   cpu/bins.cpp
+  cpu/calibrate.cpp
   cpu/census.cpp
   cpu/cpu_backend.cpp
   cpu/dealer.cpp
@@ -19,6 +20,7 @@ add_library(scoresweep
   cpu/ranker.cpp
   cpu/reduce.cpp
   cpu/rows.cpp
+  driver/calibration.cpp
   driver/curves.cpp
   driver/dataset_checks.cpp
   driver/engine.cpp
@@ -57,7 +59,8 @@ target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERS
 target_link_libraries(scoresweep PRIVATE FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
 
 # Highway compiles these once for each instruction set; on x86, three are enough. No flag changes a result.
-set_source_files_properties(cpu/bins.cpp cpu/judge.cpp cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
+set_source_files_properties(
+  cpu/bins.cpp cpu/calibrate.cpp cpu/judge.cpp cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math"
 )
@@ -94,6 +97,7 @@ target_link_libraries(scoresweep_ingest PUBLIC scoresweep_internal PRIVATE FastF
 add_library(scoresweep_report STATIC
   report/area_sections.cpp
   report/bulk_text.cpp
+  report/calibration_section.cpp
   report/class_document.cpp
   report/composing.cpp
   report/csv.cpp

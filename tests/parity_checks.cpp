@@ -140,6 +140,9 @@ void expect_same_answers(Backend& backend, const Batch& batch, const Questions& 
   ASSERT_EQ(std::tuple(got.areas.size(), got.choices.size(), got.probed.size(), got.hulls.size()),
             std::tuple(want.areas.size(), want.choices.size(), want.probed.size(), want.hulls.size()));
   ASSERT_TRUE(got_curves == want_curves);
+  ASSERT_TRUE(got.calibration.moments == want.calibration.moments);
+  ASSERT_TRUE(got.calibration.large_losses == want.calibration.large_losses);
+  ASSERT_EQ(got.calibration.reach, want.calibration.reach);
   for (std::int64_t sweep = 0; sweep < batch.sweep_count(); ++sweep) {
     const std::int64_t segments = batch.segment_count();
     const Masses total = questions.surroundings.empty()

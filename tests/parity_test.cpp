@@ -81,6 +81,27 @@ TEST_P(Parity, UnalignedAndStridedViews) {
   expect_parity(one_job(labels, samples.scores(labels, Shape::logit, Type::float32, {0, 0})));
 }
 
+TEST_P(Parity, CalibrationSumsAreIdentical) {
+  Samples samples(21);
+  for (const Shape shape : kShapes) {
+    SCOPED_TRACE(testing::Message() << "shape " << static_cast<int>(shape));
+    const std::int64_t rows = shape == Shape::logit ? std::min<std::int64_t>(300'000, GetParam().most_rows) : 5000;
+    const Column labels = samples.labels(rows - samples.below(100), 0.2);
+    Batch batch{labels.size, {{labels}, {samples.ids(labels.size, 3), 1}}};
+    for (const Type type : kScoreTypes) {
+      const Column scores = samples.scores(labels, shape, type, {samples.below(2), 1 + samples.below(2)});
+      batch.jobs.push_back({scores, samples.below(2) == 0, static_cast<int>(samples.below(2))});
+    }
+    const auto number = static_cast<int>(shape);
+    const std::int64_t segments = number % 3 == 1 ? 3 : 400;
+    if (number % 2 == 0) batch.weights = samples.weights(labels.size);
+    if (number % 3 != 0) batch.segments = {samples.ids(labels.size, segments), segments};
+    for (const Binning binning : {Binning{10, false}, Binning{7, true}}) {
+      expect_same_answers(*backend_, batch, {.calibration = binning});
+    }
+  }
+}
+
 TEST_P(Parity, EveryLabelType) {
   Samples samples(7);
   for (int type = 0; type <= static_cast<int>(Type::float64); ++type) {

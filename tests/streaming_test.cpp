@@ -25,7 +25,9 @@ Request everything() {
           .cost = Cost{10, 1},
           .max_fpr = {0.1},
           .min_recall = {0.5},
-          .hull = true};
+          .hull = true,
+          .calibration = true,
+          .logits = true};
 }
 
 Slicing slicing(Samples& samples, const std::string& name, int count) {

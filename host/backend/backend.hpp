@@ -12,6 +12,7 @@
 
 #include <scoresweep/evaluator.hpp>
 
+#include "backend/calibration_sums.hpp"
 #include "backend/class_batch.hpp"
 #include "metrics/areas.hpp"
 #include "metrics/goals.hpp"
@@ -77,6 +78,7 @@ struct Questions {
   /// Receives each sweep in host memory, whole or range by range in order. Calls never overlap. Needs `complete`.
   std::function<void(std::int64_t sweep, const Sweep& range)> on_sweep{};
   std::span<const Surroundings> surroundings{};  ///< none, or one for each sweep
+  std::optional<Binning> calibration{};
 
   [[nodiscard]] std::int64_t probe_count() const { return probes.empty() ? 0 : std::ssize(probes.front()); }
 };
@@ -88,6 +90,7 @@ struct Answers {
   std::vector<Choice> choices;
   std::vector<Counts> probed;
   std::vector<std::vector<Counts>> hulls;  ///< if asked for: ROC points in order, every vertex of the hull among them
+  CalibrationSums calibration;
 
   Answers() = default;
   Answers(std::int64_t sweeps, const Questions& questions)

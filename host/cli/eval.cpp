@@ -41,6 +41,7 @@ std::vector<std::string_view> tables_of(const Request& request) {
   if (!request.grid.empty()) tables.emplace_back("grid");
   if (!request.max_fpr.empty()) tables.emplace_back("partial_roc");
   if (!request.min_recall.empty()) tables.emplace_back("partial_pr");
+  if (request.calibration) tables.insert(tables.end(), {"calibration", "reliability"});
   return tables;
 }
 

@@ -1,6 +1,7 @@
 // Chooses how each job is swept, and whether the threads share a job or take one each.
 #include <deque>
 
+#include "cpu/calibrate.hpp"
 #include "cpu/census.hpp"
 #include "cpu/histogram.hpp"
 #include "cpu/job_sweeper.hpp"
@@ -75,6 +76,7 @@ class CpuBackend : public Backend {
       for (const Job& job : runs[index])
         workshop.sweep(errand, &job - batch.jobs.data(), forced_, job_each ? alone : team);
     });
+    if (questions.calibration) answers.calibration = calibrate(*batch_, census_.units, *questions.calibration, team);
     return answers;
   }
 

@@ -72,6 +72,7 @@ void Measurement::measure(RowSource& source, const Dataset& dataset, const Reque
   add_probes(stage, !chooses);
 
   Questions questions{.areas = plan().areas(), .hull = request.hull};
+  if (request.calibration) questions.calibration = Binning{request.bins, request.logits};
   if (chooses) questions.goals = plan().goals();
   for (const std::size_t list : stage.probes_of) questions.probes.emplace_back(stage.probes[list]);
   questions.complete =
@@ -89,6 +90,7 @@ void Measurement::measure(RowSource& source, const Dataset& dataset, const Reque
     };
   }
   stage.answers = source.measure(questions);
+  check_probabilities(stage.answers.calibration, names_);
   for (auto& points : stage.answers.hulls) keep_vertices(points);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/calibration.hpp"
 #include "driver/plan.hpp"
 #include "driver/row_source.hpp"
 #include "driver/score_order.hpp"
@@ -59,6 +60,9 @@ class Measurement {
   /// None where the rule needs a class that is missing.
   [[nodiscard]] std::optional<Point> point(std::size_t model, Place place, const Scenario& scenario,
                                            const PointRule& rule) const;
+  [[nodiscard]] Calibration calibration(std::size_t model, Place place) const {
+    return {stages_[place.cut].answers.calibration, sweep(model, place), plan().observed()};
+  }
   /// Where the thresholds of this slice are chosen.
   [[nodiscard]] Place chooser(Place place) const {
     return plan().request().per_slice_thresholds ? place : Place{.truth = place.truth};

@@ -58,6 +58,11 @@ class Annotator {
     }
   }
 
+  void check_calibration() {
+    if (!measured_.plan().request().calibration) return;
+    for (std::string& message : measured_.calibration(model_, place_).notes()) add(std::move(message));
+  }
+
  private:
   void check_point(const Point& point, const Scenario& scenario, const PointRule& rule) {
     const auto say = [&](std::string message) { add(std::move(message), scenario.prevalence, rule.text); };
@@ -122,6 +127,7 @@ std::vector<Note> notes_on(const Results& results) {
       Annotator annotator(model, slice, notes);
       annotator.check_direction();
       annotator.check_points();
+      annotator.check_calibration();
       if (!grid.empty()) annotator.check_grid(*least, *greatest);
     }
   }

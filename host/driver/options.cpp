@@ -101,6 +101,15 @@ constexpr auto kOptions = std::to_array<Option<Request>>({
      [](Request& request, Typed typed) { append_numbers(request.min_recall, "min-recall", typed); }},
     {"hull", "", "The areas of the ROC convex hull and of its achievable PR curve", false,
      [](Request& request, Typed) { request.hull = true; }},
+    {"calibration", "", "How good the scores are as probabilities: Brier, log loss, ECE and a reliability table", false,
+     [](Request& request, Typed) { request.calibration = true; }},
+    {"bins", "N", "Calibration in this many bins of equal width (default: 10)", false,
+     [](Request& request, Typed typed) {
+       request.bins = static_cast<int>(detail::parse_count("bins", typed, Request::kMostBins));
+       request.calibration = true;
+     }},
+    {"logits", "", "For calibration, the scores are log-odds", false,
+     [](Request& request, Typed) { request.logits = true; }},
     {"negative-rate", "R", "Only this share of the negatives was kept, so each weighs 1/R", false,
      [](Request& request, Typed typed) { request.negative_rate = number("negative-rate", typed); }},
     {"per-slice-thresholds", "", "Each slice chooses its own thresholds, in place of the overall ones", false,

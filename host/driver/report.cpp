@@ -26,7 +26,7 @@ bool is_at(const Table& table, std::int64_t row, std::string_view where) {
   for (const std::string_view limit : {"max_fpr", "min_recall"}) {
     if (table.has(limit)) return table.number(row, limit) == detail::parse_number(where);
   }
-  return (table.name() == "overall" || table.name() == "summary") && where.empty();
+  return (table.name() == "overall" || table.name() == "summary" || table.name() == "calibration") && where.empty();
 }
 
 }  // namespace

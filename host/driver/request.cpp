@@ -105,6 +105,7 @@ void Request::validate() const {
     require_share("--negative-rate", negative_rate, false, true);
     require_size("--negative-rate", negative_rate);
   }
+  require(bins >= 1 && bins <= kMostBins, "--bins", bins, "from 1 to " + detail::with_commas(kMostBins));
   if (volume) require_size("--volume", *volume);
   if (beta) require_size("--beta", *beta);
   if (cost) {

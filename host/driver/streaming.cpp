@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "cpu/calibrate.hpp"
 #include "cpu/census.hpp"
 #include "cpu/piece.hpp"
 #include "cpu/reduce.hpp"
@@ -51,6 +52,7 @@ class Streaming::RangedSource : public RowSource {
       asked.surroundings = surroundings;
       const bool at_most_one_score = ranges_.rows(range).empty() || ranges_.first_key(range) == ranges_.last_key(range);
       const auto [held, found] = at_most_one_score ? measure_tie(range, asked) : measure_range(range, asked);
+      answers.calibration.add(found.calibration);
       for (std::int64_t sweep = 0; sweep < sweeps; ++sweep) {
         answers.extend(sweep, found, sweep, questions);
         std::copy_n(found.probed.begin() + sweep * std::ssize(inside), inside.size(),
@@ -79,11 +81,15 @@ class Streaming::RangedSource : public RowSource {
   /// Rows of one score are one step, so counting them is enough, however many they are.
   std::pair<Census, Answers> measure_tie(std::size_t range, const Questions& questions) {
     Census held{.totals = std::vector<Masses>(census().totals.size())};
+    Answers answers(std::ssize(held.totals), questions);
     for (const Extents& run : runs_of(ranges_.rows(range), streaming_.most_rows(rows_.outline))) {
-      add_to(held, cpu::take_census(load_batch(run), streaming_.workers_));
+      const Batch batch = load_batch(run);
+      add_to(held, cpu::take_census(batch, streaming_.workers_));
+      if (const auto binning = questions.calibration) {
+        answers.calibration.add(cpu::calibrate(batch, census().units, *binning, streaming_.workers_));
+      }
     }
     const bool weighted = rows_.outline.weights.has_value();
-    Answers answers(std::ssize(held.totals), questions);
     cpu::Steps steps;
     steps.reserve(1);
     for (std::int64_t index = 0; index < std::ssize(held.totals); ++index) {

@@ -24,6 +24,7 @@ struct Row {
   [[nodiscard]] Counts total() const { return measured.total(place); }
   [[nodiscard]] double area(const Area& area) const { return measured.area(model, place, area); }
   [[nodiscard]] double hull_area(const Area& area) const { return measured.hull_area(model, place, area); }
+  [[nodiscard]] Calibration calibration() const { return measured.calibration(model, place); }
   [[nodiscard]] const GroupSums& groups() const {
     return results.groups.value().of(model_number, place);  // NOLINT(bugprone-unchecked-optional-access): it throws
   }
@@ -181,6 +182,35 @@ Table partial_pr(const std::shared_ptr<const Results>& results, const Request& r
   return table.finish("partial_pr");
 }
 
+Table calibration(const std::shared_ptr<const Results>& results) {
+  TableBuilder table(results, false);
+  for (const auto [name, value] : kCalibrationMetrics) {
+    table.add(name, [value](const Row& row) { return value_of((row.calibration().*value)()); });
+  }
+  return table.finish("calibration");
+}
+
+/// The edges of probabilities that are not the scores themselves have no type to be rounded to.
+double bin_edge(const Row& row, std::size_t number) {
+  const ScoreOrder order = row.measured.order(row.model);
+  const double edge = static_cast<double>(number) / row.request().bins;
+  return order.lower || row.request().logits ? edge : order.threshold(order.key(edge));
+}
+
+Table reliability(const std::shared_ptr<const Results>& results, const Request& request) {
+  TableBuilder table(results, false, request.bins);
+  const auto add = [&](std::string_view name, double (Calibration::*value)(int) const) {
+    table.add(name, [=](const Row& row) { return value_of((row.calibration().*value)(static_cast<int>(row.item))); });
+  };
+  table.add("bin", [](const Row& row) { return static_cast<std::int64_t>(row.item); });
+  table.add("low", [](const Row& row) { return bin_edge(row, row.item); });
+  table.add("high", [](const Row& row) { return bin_edge(row, row.item + 1); });
+  add("weight", &Calibration::weight);
+  add("mean_score", &Calibration::mean_score);
+  add("positive_rate", &Calibration::positive_rate);
+  return table.finish("reliability");
+}
+
 }  // namespace
 
 std::vector<ConfusionColumn> confusion_columns(std::optional<Cost> cost, std::optional<double> beta) {
@@ -212,6 +242,7 @@ std::vector<Table> tables_of(const std::shared_ptr<const Results>& results) {
   if (!request.grid.empty()) tables.push_back(grid(results, request));
   if (!request.max_fpr.empty()) tables.push_back(partial_roc(results, request));
   if (!request.min_recall.empty()) tables.push_back(partial_pr(results, request));
+  if (request.calibration) tables.insert(tables.end(), {calibration(results), reliability(results, request)});
   return tables;
 }
 

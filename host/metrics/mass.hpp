@@ -25,6 +25,8 @@ struct Masses {
 struct Units {
   int positive_exponent = 0;
   int negative_exponent = 0;
+
+  SCORESWEEP_HOST_DEVICE int exponent(bool positive) const { return positive ? positive_exponent : negative_exponent; }
 };
 
 SCORESWEEP_HOST_DEVICE inline int unit_exponent(double largest_weight) {
@@ -32,6 +34,10 @@ SCORESWEEP_HOST_DEVICE inline int unit_exponent(double largest_weight) {
   int exponent = 0;
   frexp(largest_weight, &exponent);
   return exponent > kLeast ? exponent : kLeast;
+}
+
+SCORESWEEP_HOST_DEVICE inline double power_of_two(std::int64_t exponent) {
+  return bits_as<double>((exponent + 1023) << 52);
 }
 
 /// A mass in two parts, which vector instructions can work out and add: 2^24 of them fit before a carry is needed.
@@ -46,8 +52,7 @@ struct Limbs {
 
 /// Exact for a weight within 2^24 of the class's largest. No weight above zero becomes zero.
 SCORESWEEP_HOST_DEVICE inline Limbs limbs_of(double weight, int unit_exponent) {
-  const std::int64_t power = kWeightBits - Limbs::kLowBits - unit_exponent;
-  const double scaled = weight * bits_as<double>((power + 1023) << 52);
+  const double scaled = weight * power_of_two(kWeightBits - Limbs::kLowBits - unit_exponent);
   const auto high = static_cast<std::int64_t>(scaled);
   const auto low = static_cast<std::int64_t>((scaled - static_cast<double>(high)) * (1LL << Limbs::kLowBits));
   return {high, (high | low) == 0 && weight > 0 ? 1 : low};

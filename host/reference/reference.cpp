@@ -52,6 +52,7 @@ class Reference : public Backend {
         answer(questions, job, sweep, answers);
       }
     }
+    if (questions.calibration) answers.calibration = calibrate(*questions.calibration);
     return answers;
   }
 
@@ -126,6 +127,30 @@ class Reference : public Backend {
       return job.lower ? a.score < b.score : a.score > b.score;
     });
     return rows;
+  }
+
+  [[nodiscard]] CalibrationSums calibrate(Binning binning) const {
+    CalibrationSums sums(binning, std::ssize(batch_->jobs), batch_->segment_count());
+    for (std::int64_t index = 0; index < std::ssize(batch_->jobs); ++index) {
+      const Job& job = batch_->jobs[index];
+      const Forecaster forecaster(binning, job.scores.type, job.lower);
+      for (std::int64_t row = 0; row < batch_->rows; ++row) {
+        if (weight(row) == 0) continue;
+        const double score = value_at(job.scores, row);
+        const int flag = is_positive(batch_->truths[job.truth], row) ? 1 : 0;
+        const double share = share_of_unit(weight(row), census_.units.exponent(flag == 1));
+        const Forecast forecast = forecaster.forecast(score, flag == 1);
+        const std::int64_t bin = forecaster.bin(binning.logits ? forecast.probability : score);
+        const std::int64_t sweep = index * batch_->segment_count() + segment(row);
+        Mass* sum = &sums.moments[((sweep * binning.bins + bin) * 2 + flag) * kMoments];
+        for (const double term : forecast.moments(share)) *sum++ += nearest_limbs(term).mass();
+        if (forecast.loss >= Binning::kLargeLoss) {
+          sums.large_losses[(sweep * binning.tiers() + forecast.tier()) * 2 + flag] += forecast.large_loss(share);
+        }
+        if (!binning.logits) sums.reach[index] = std::max(sums.reach[index], Forecaster::reach(score));
+      }
+    }
+    return sums;
   }
 
   static WideKey key_for(const Job& job, double score) {

@@ -25,6 +25,7 @@ Document eval_document(const Report& report, const Request& request, Length leng
   for (const auto add_section : {add_ranking, add_partial_areas, add_points, add_scenarios, add_grid, add_slices}) {
     add_section(document, tables);
   }
+  add_calibration(document, report, tables.ranking, length);
   add_notes(document, report.notes, tables.several_models(), length);
   return document;
 }

@@ -74,4 +74,7 @@ void add_scenarios(Document& document, const EvalTables& tables);
 void add_grid(Document& document, const EvalTables& tables);
 void add_slices(Document& document, const EvalTables& tables);
 
+/// For any report with that table. `ranking` has every model, the best first.
+void add_calibration(Document& document, const Report& report, std::span<const std::int64_t> ranking, Length length);
+
 }  // namespace scoresweep::detail

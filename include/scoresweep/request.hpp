@@ -79,6 +79,9 @@ struct Request {
   std::vector<double> max_fpr{};
   std::vector<double> min_recall{};
   bool hull = false;
+  bool calibration = false;
+  int bins = 10;
+  bool logits = false;
   bool pr_auc_interpolated = true;
   double negative_rate = 1;
   bool per_slice_thresholds = false;
@@ -87,6 +90,8 @@ struct Request {
   /// Receives a point for every distinct score of every model and slice. Calls never overlap, and the pieces of one
   /// curve come in order.
   std::function<void(const CurvePiece&)> on_curve{};
+
+  static constexpr int kMostBins = 10'000;
 
   /// ROC-AUC and average precision, and nothing else.
   static Request areas_only() { return {.at = std::vector<Rule>{}, .pr_auc_interpolated = false}; }

@@ -1,0 +1,201 @@
+// Highway compiles this file once for each instruction set, and the compiler vectorises the shared formulas.
+#include "cpu/calibrate.hpp"
+
+#include <hwy/cache_control.h>
+
+#include <array>
+#include <mutex>
+
+#include "cpu/rows.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/calibrate.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace scoresweep::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+/// A task's sums of limbs cannot overflow.
+constexpr std::int64_t kTaskRows = 1 << 18;
+/// So few that all that is worked out about them stays in the first-level cache.
+constexpr int kRunRows = 256;
+/// Neighbouring rows add to different copies of a cell, so that none waits for the one before.
+constexpr std::int64_t kCopies = 8;
+
+/// A bin of one class in one segment.
+struct alignas(kCacheLine) Cell {
+  std::array<std::uint64_t, kMoments> high;
+  std::array<std::uint64_t, kMoments> low;
+};
+
+/// Some rows, worked on in several short loops: the processor overlaps more rounds of those than of one long loop.
+struct alignas(kCacheLine) Run {
+  template <class T>
+  using Values = std::array<T, kRunRows>;
+
+  Values<std::uint8_t> flags;
+  Values<std::uint32_t> segments{};
+  Values<std::int64_t> classes;  ///< the flags, as wide as the rest so that a vector holds as many
+  Values<double> scores, shares, probabilities, misses, losses;
+  Values<std::int64_t> cells;
+  Values<std::array<double, kMoments>> moments;
+  std::int64_t count;
+
+  void read(const Batch& batch, const Job& job, Units units, RowRange rows) {
+    count = rows.count;
+    read_flags(batch.truths[job.truth], rows, flags.data());
+    if (batch.segments) read_segments(*batch.segments, rows, segments.data());
+    with_reader(job.scores.rows(rows.first, rows.count), [&](auto read) HWY_ATTR {
+      for (std::int64_t i = 0; i < rows.count; ++i) scores[i] = static_cast<double>(read(i));
+    });
+    for (std::int64_t i = 0; i < rows.count; ++i) classes[i] = flags[i];
+    if (!batch.weights) return;
+    read_weights(*batch.weights, rows, shares.data());
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      shares[i] = share_of_unit(shares[i], units.exponent(classes[i] != 0));
+      scores[i] = shares[i] > 0 ? scores[i] : 0;
+    }
+  }
+
+  [[nodiscard]] Forecast row(std::int64_t i) const { return {probabilities[i], misses[i], losses[i]}; }
+  void set(std::int64_t i, Forecast row) {
+    probabilities[i] = row.probability;
+    misses[i] = row.miss;
+    losses[i] = row.loss;
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void from_logits(Forecaster forecaster) {
+    for (std::int64_t i = 0, n = count; i < n; ++i) misses[i] = doubt(scores[i]);
+    for (std::int64_t i = 0, n = count; i < n; ++i) set(i, forecaster.from_logit(scores[i], misses[i], classes[i] != 0));
+    scores = probabilities;
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void from_probabilities(Forecaster forecaster) {
+    for (std::int64_t i = 0, n = count; i < n; ++i) set(i, forecaster.from_probability(scores[i], classes[i] != 0));
+  }
+
+  /// Returns the greatest reach.
+  HWY_NOINLINE HWY_FLATTEN std::uint64_t find_cells(Forecaster forecaster, std::uint32_t bins, bool segmented) {
+    std::uint64_t reach = 0;
+    for (std::int64_t i = 0, n = count; i < n; ++i) {
+      cells[i] = (2 * forecaster.bin(scores[i]) + classes[i]) * kCopies + (i & (kCopies - 1));
+      reach = std::max(reach, Forecaster::reach(scores[i]));
+    }
+    for (std::int64_t i = 0, n = segmented ? count : 0; i < n; ++i) cells[i] += std::int64_t{segments[i]} * 2 * bins * kCopies;
+    return reach;
+  }
+
+  /// Returns whether a loss is large.
+  HWY_NOINLINE HWY_FLATTEN bool weigh() {
+    std::int64_t largest = 0;
+    for (std::int64_t i = 0, n = count; i < n; ++i) {
+      const auto terms = row(i).moments(shares[i]);
+      for (int k = 0; k < kMoments; ++k) moments[i][k] = terms[k];
+      largest = std::max(largest, bits_as<std::int64_t>(losses[i]));
+    }
+    return bits_as<double>(largest) >= Binning::kLargeLoss;
+  }
+
+  /// Meanwhile fetches the `upcoming` scores.
+  HWY_NOINLINE HWY_FLATTEN void add_to(Cell* HWY_RESTRICT copies, Column upcoming) const {
+    const auto* next = static_cast<const char*>(upcoming.data);
+    const std::int64_t step = upcoming.stride * size_of(upcoming.type);
+    for (std::int64_t i = 0, n = count; i < n; ++i) {
+      hwy::Prefetch(next + i * step);
+      Cell& cell = copies[cells[i]];
+#pragma omp simd
+      for (int k = 0; k < kMoments; ++k) {
+        const Limbs limbs = nearest_limbs(moments[i][k]);
+        cell.high[k] += limbs.high;
+        cell.low[k] += limbs.low;
+      }
+    }
+  }
+};
+
+/// One job's part of the sums, which its tasks share.
+struct JobSums {
+  Mass* moments;
+  Mass* large_losses;
+  std::uint64_t& reach;
+  std::mutex& mutex;
+
+  void add(const Run& run) const {
+    for (std::int64_t i = 0; i < run.count; ++i) hwy::Prefetch(moments + run.cells[i] / kCopies * kMoments);
+    const std::scoped_lock lock(mutex);
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      for (int k = 0; k < kMoments; ++k) moments[run.cells[i] / kCopies * kMoments + k] += nearest_limbs(run.moments[i][k]).mass();
+    }
+  }
+
+  void add_large_losses(const Run& run, std::int64_t tiers) const {
+    const std::scoped_lock lock(mutex);
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      if (const Forecast row = run.row(i); row.loss >= Binning::kLargeLoss) {
+        large_losses[(run.segments[i] * tiers + row.tier()) * 2 + run.classes[i]] += row.large_loss(run.shares[i]);
+      }
+    }
+  }
+
+  void add(const std::vector<Cell>& copies, std::uint64_t their_reach) const {
+    const std::scoped_lock lock(mutex);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      for (int k = 0; k < kMoments; ++k) {
+        const Limbs sum{static_cast<std::int64_t>(copies[i].high[k]), static_cast<std::int64_t>(copies[i].low[k])};
+        moments[i / kCopies * kMoments + k] += sum.mass();
+      }
+    }
+    reach = std::max(reach, their_reach);
+  }
+};
+
+void add_rows(const Batch& batch, const Job& job, Units units, Binning binning, RowRange part, const JobSums& sums) {
+  const Forecaster forecaster(binning, job.scores.type, job.lower);
+  // Sums of its own pay only where a task has many more rows than cells.
+  const std::int64_t own_cells = batch.segment_count() * binning.bins * 2 * kCopies;
+  std::vector<Cell> own(4 * own_cells <= part.count ? own_cells : 0);
+  std::uint64_t reach = 0;
+  Run run;
+  run.shares.fill(1);
+  for (std::int64_t done = 0; done < part.count; done += kRunRows) {
+    run.read(batch, job, units, {part.first + done, std::min<std::int64_t>(kRunRows, part.count - done)});
+    binning.logits ? run.from_logits(forecaster) : run.from_probabilities(forecaster);
+    reach = std::max(reach, run.find_cells(forecaster, binning.bins, batch.segments.has_value()));
+    if (run.weigh()) sums.add_large_losses(run, binning.tiers());
+    own.empty() ? sums.add(run) : run.add_to(own.data(), job.scores.rows(part.first + done + run.count, 0));
+  }
+  sums.add(own, binning.logits ? 0 : reach);
+}
+
+}  // namespace
+
+CalibrationSums calibrate(const Batch& batch, Units units, Binning binning, Workers& workers) {
+  const std::int64_t jobs = std::ssize(batch.jobs);
+  const std::int64_t parts = batch.rows / kTaskRows + 1;
+  CalibrationSums sums(binning, jobs, batch.segment_count());
+  std::vector<std::mutex> mutexes(jobs);
+  workers.run(jobs * parts, [&](std::int64_t task, int) HWY_ATTR {
+    const std::int64_t job = task % jobs;
+    const auto own = [&](std::vector<Mass>& all) { return all.data() + all.size() / jobs * job; };
+    add_rows(batch, batch.jobs[job], units, binning, RowRange{0, batch.rows}.part(task / jobs, parts),
+             {own(sums.moments), own(sums.large_losses), sums.reach[job], mutexes[job]});
+  });
+  return sums;
+}
+
+}  // namespace scoresweep::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace scoresweep::detail::cpu {
+
+HWY_EXPORT(calibrate);
+
+CalibrationSums calibrate(const Batch& batch, Units units, Binning binning, Workers& workers) {
+  return HWY_DYNAMIC_DISPATCH(calibrate)(batch, units, binning, workers);
+}
+
+}  // namespace scoresweep::detail::cpu
+#endif
