@@ -8,6 +8,7 @@ endif()
 add_library(scoresweep_kernels OBJECT
   arena.cpp
   block.cu
+  calibrate.cu
   choose.cpp
   context.cpp
   count.cu

@@ -1,6 +1,7 @@
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
+#include "calibrate.hpp"
 #include "judge.hpp"
 #include "reduce.hpp"
 #include "schedule.hpp"
@@ -53,6 +54,9 @@ class DeviceBackend : public Backend {
   Answers measure(const Questions& questions) override {
     Answers answers(batch_->sweep_count(), questions);
     if (batch_->sweep_count() == 0) return answers;
+    if (questions.calibration) {
+      answers.calibration = {*questions.calibration, std::ssize(batch_->jobs), batch_->segment_count()};
+    }
     try {
       run(plan(questions), questions, answers);
     } catch (...) {
@@ -126,6 +130,7 @@ class DeviceBackend : public Backend {
         planned.method.build(context_, part, sweeps);
       }
       const DeviceAnswers found = answer_questions(context_, part, sweeps, questions);
+      if (questions.calibration) calibrate(context_, part, planned.first_job, answers.calibration);
       // The other buffer is free, since the part before this one has been waited for.
       if (i + 1 < schedule.parts.size()) jobs = upload(i + 1);
       collect(part, sweeps, found, planned.first_job * part.rows.segments, questions, answers);

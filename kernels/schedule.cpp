@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "calibrate.hpp"
 #include "reduce.hpp"
 
 namespace scoresweep::detail::gpu {
@@ -50,7 +51,8 @@ std::int64_t work_bytes_per_job(const Workload& workload, const Method& method, 
                                workload.probes * sizeof(Counts);
   const std::int64_t reducing =
       method.steps * kReductionBytesPerStep + workload.segments * (kReductionBytesPerSweep + answers);
-  return inputs + sweeps + std::max(method.scratch_bytes, reducing);
+  const std::int64_t sums = questions.calibration ? calibration_bytes(*questions.calibration, workload.segments) : 0;
+  return inputs + sweeps + sums + std::max(method.scratch_bytes, reducing);
 }
 
 /// Parts are made equal, so that the last is not left nearly empty.

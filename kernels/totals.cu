@@ -2,33 +2,11 @@
 #include <array>
 
 #include "algorithms.cuh"
-#include "rows.cuh"
+#include "mass_sum.cuh"
 #include "totals.hpp"
 
 namespace scoresweep::detail::gpu {
 namespace {
-
-/// A sum of masses that 64-bit atomics can add to. A mass is cut into limbs so narrow that no carry is needed.
-struct MassSum {
-  static constexpr int kLimbs = 3;
-  static constexpr int kLimbBits = 32;
-  static_assert(kWeightBits < kLimbs * kLimbBits && kMaxElements < std::int64_t{1} << (64 - kLimbBits));
-
-  std::uint64_t limbs[kLimbs];
-
-  __device__ void add(Mass mass) {
-    for (int i = 0; i < kLimbs; ++i, mass >>= kLimbBits) {
-      const std::uint64_t limb = i + 1 < kLimbs ? static_cast<std::uint32_t>(mass) : static_cast<std::uint64_t>(mass);
-      if (limb != 0) atomically(limbs[i]).fetch_add(limb, cuda::memory_order_relaxed);
-    }
-  }
-
-  __device__ Mass total() const {
-    Mass sum = 0;
-    for (int i = 0; i < kLimbs; ++i) sum += Mass{limbs[i]} << i * kLimbBits;
-    return sum;
-  }
-};
 
 /// One segment under one truth.
 struct Cell {

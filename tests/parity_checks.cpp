@@ -50,6 +50,13 @@ void expect_same_census(const Census& got, const Census& want) {
       std::ranges::equal(got.totals, want.totals, [](Masses a, Masses b) { return a.tp == b.tp && a.fp == b.fp; }));
 }
 
+void expect_same_calibration(const CalibrationSums& got, const CalibrationSums& want) {
+  ASSERT_EQ(got.reach, want.reach);
+  if (want.reach != std::vector<std::uint64_t>(want.reach.size())) return;  // the sums of such scores mean nothing
+  ASSERT_TRUE(got.moments == want.moments);
+  ASSERT_TRUE(got.large_losses == want.large_losses);
+}
+
 void expect_same_sweep(const Questions& questions, std::int64_t sweep, Counts total, const Answers& got,
                        const Answers& want) {
   const bool both_classes = total.tp > 0 && total.fp > 0;
@@ -140,9 +147,7 @@ void expect_same_answers(Backend& backend, const Batch& batch, const Questions& 
   ASSERT_EQ(std::tuple(got.areas.size(), got.choices.size(), got.probed.size(), got.hulls.size()),
             std::tuple(want.areas.size(), want.choices.size(), want.probed.size(), want.hulls.size()));
   ASSERT_TRUE(got_curves == want_curves);
-  ASSERT_TRUE(got.calibration.moments == want.calibration.moments);
-  ASSERT_TRUE(got.calibration.large_losses == want.calibration.large_losses);
-  ASSERT_EQ(got.calibration.reach, want.calibration.reach);
+  ASSERT_NO_FATAL_FAILURE(expect_same_calibration(got.calibration, want.calibration));
   for (std::int64_t sweep = 0; sweep < batch.sweep_count(); ++sweep) {
     const std::int64_t segments = batch.segment_count();
     const Masses total = questions.surroundings.empty()

@@ -85,7 +85,7 @@ TEST_P(Parity, CalibrationSumsAreIdentical) {
   Samples samples(21);
   for (const Shape shape : kShapes) {
     SCOPED_TRACE(testing::Message() << "shape " << static_cast<int>(shape));
-    const std::int64_t rows = shape == Shape::logit ? std::min<std::int64_t>(300'000, GetParam().most_rows) : 5000;
+    const std::int64_t rows = std::min<std::int64_t>(shape <= Shape::logit ? 270'000 : 5000, GetParam().most_rows);
     const Column labels = samples.labels(rows - samples.below(100), 0.2);
     Batch batch{labels.size, {{labels}, {samples.ids(labels.size, 3), 1}}};
     for (const Type type : kScoreTypes) {

@@ -15,7 +15,7 @@ struct CalibrationSums {
   Binning binning{};
   std::vector<Mass> moments;         ///< by sweep, bin, class and `Moment`
   std::vector<Mass> large_losses;    ///< by sweep, tier and class
-  std::vector<std::uint64_t> reach;  ///< by job: the greatest `Forecaster::reach`, unless the scores are logits
+  std::vector<std::uint64_t> reach;  ///< by job: the greatest `Forecaster::reach` of a score out of range, else 0
 
   CalibrationSums() = default;
   CalibrationSums(Binning binning, std::int64_t jobs, std::int64_t segments)

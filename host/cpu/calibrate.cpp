@@ -68,7 +68,8 @@ struct alignas(kCacheLine) Run {
 
   HWY_NOINLINE HWY_FLATTEN void from_logits(Forecaster forecaster) {
     for (std::int64_t i = 0, n = count; i < n; ++i) misses[i] = doubt(scores[i]);
-    for (std::int64_t i = 0, n = count; i < n; ++i) set(i, forecaster.from_logit(scores[i], misses[i], classes[i] != 0));
+    for (std::int64_t i = 0, n = count; i < n; ++i)
+      set(i, forecaster.from_logit(scores[i], misses[i], classes[i] != 0));
     scores = probabilities;
   }
 
@@ -83,7 +84,8 @@ struct alignas(kCacheLine) Run {
       cells[i] = (2 * forecaster.bin(scores[i]) + classes[i]) * kCopies + (i & (kCopies - 1));
       reach = std::max(reach, Forecaster::reach(scores[i]));
     }
-    for (std::int64_t i = 0, n = segmented ? count : 0; i < n; ++i) cells[i] += std::int64_t{segments[i]} * 2 * bins * kCopies;
+    for (std::int64_t i = 0, n = segmented ? count : 0; i < n; ++i)
+      cells[i] += std::int64_t{segments[i]} * 2 * bins * kCopies;
     return reach;
   }
 
@@ -126,7 +128,8 @@ struct JobSums {
     for (std::int64_t i = 0; i < run.count; ++i) hwy::Prefetch(moments + run.cells[i] / kCopies * kMoments);
     const std::scoped_lock lock(mutex);
     for (std::int64_t i = 0; i < run.count; ++i) {
-      for (int k = 0; k < kMoments; ++k) moments[run.cells[i] / kCopies * kMoments + k] += nearest_limbs(run.moments[i][k]).mass();
+      for (int k = 0; k < kMoments; ++k)
+        moments[run.cells[i] / kCopies * kMoments + k] += nearest_limbs(run.moments[i][k]).mass();
     }
   }
 
@@ -166,7 +169,7 @@ void add_rows(const Batch& batch, const Job& job, Units units, Binning binning, 
     if (run.weigh()) sums.add_large_losses(run, binning.tiers());
     own.empty() ? sums.add(run) : run.add_to(own.data(), job.scores.rows(part.first + done + run.count, 0));
   }
-  sums.add(own, binning.logits ? 0 : reach);
+  sums.add(own, binning.logits || reach <= Forecaster::reach(1) ? 0 : reach);
 }
 
 }  // namespace

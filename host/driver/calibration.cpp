@@ -81,7 +81,8 @@ std::vector<std::string> Calibration::notes() const {
                            : "a score is certain and wrong; log loss clips probabilities to 2^-52 from 0 and 1");
   }
   const Masses weights = total(kWeight);
-  if (weights.tp == 0) notes.emplace_back("no positives, so normalized entropy and predicted over observed are undefined");
+  if (weights.tp == 0)
+    notes.emplace_back("no positives, so normalized entropy and predicted over observed are undefined");
   if (weights.fp == 0) notes.emplace_back("no negatives, so normalized entropy is undefined");
   bool any_empty = false;
   for (int bin = 0; bin < sums_.binning.bins; ++bin) any_empty |= weigh(of(bin, kWeight)) == 0;
@@ -91,7 +92,7 @@ std::vector<std::string> Calibration::notes() const {
 
 void check_probabilities(const CalibrationSums& sums, const std::vector<std::string>& names) {
   for (std::size_t job = 0; job < sums.reach.size(); ++job) {
-    if (sums.reach[job] <= Forecaster::reach(1)) continue;
+    if (sums.reach[job] == 0) continue;
     throw InputError(fmt::format("calibration needs probabilities from 0 to 1, but \"{}\" has the score {}", names[job],
                                  bits_as<double>(sums.reach[job])),
                      "if the scores are log-odds, add --logits");

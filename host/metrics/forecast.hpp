@@ -116,7 +116,7 @@ class Forecaster {
     const double chance = positive != lower_ ? score : 1 - score;
     const double miss = positive != lower_ ? 1 - score : score;
     return {lower_ ? 1 - score : score, miss,
-            chance < kClip ? HUGE_VAL : surprise(chance, miss > kClip ? miss : kClip)};
+            chance >= kClip ? surprise(chance, miss > kClip ? miss : kClip) : HUGE_VAL};
   }
 
   SCORESWEEP_HOST_DEVICE Forecast forecast(double score, bool positive) const {

@@ -147,7 +147,9 @@ class Reference : public Backend {
         if (forecast.loss >= Binning::kLargeLoss) {
           sums.large_losses[(sweep * binning.tiers() + forecast.tier()) * 2 + flag] += forecast.large_loss(share);
         }
-        if (!binning.logits) sums.reach[index] = std::max(sums.reach[index], Forecaster::reach(score));
+        if (!binning.logits && (score < 0 || score > 1)) {
+          sums.reach[index] = std::max(sums.reach[index], Forecaster::reach(score));
+        }
       }
     }
     return sums;

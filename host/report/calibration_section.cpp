@@ -19,8 +19,9 @@ void add_reliability(Document& document, const TableIndex& table, std::int64_t m
   rows.add(Kind::key, "probability", [&](RowKey at) {
     return fmt::format("{:.4g} to {:.4g}", table.number(at, "low").value_or(0), table.number(at, "high").value_or(0));
   });
-  add_fields(rows, table,
-             {{"rows", "weight", amount}, {"predicted", "mean_score", percent}, {"observed", "positive_rate", percent}});
+  add_fields(
+      rows, table,
+      {{"rows", "weight", amount}, {"predicted", "mean_score", percent}, {"observed", "positive_rate", percent}});
   document.emplace_back(Heading{"Reliability of " + mention(table.text({model}, "model"))});
   document.emplace_back(rows.take());
   add_omissions(document, {portion});

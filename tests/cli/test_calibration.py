@@ -128,7 +128,9 @@ def test_sums_repeat_in_any_order_on_any_device_and_through_the_disk(scoresweep)
     reports = []
     for options in (["--threads", 1], ["--threads", 3], ["--device", "reference"], ["--memory-limit", "4MB"]):
         order = random.permutation(len(y))
-        report = calibrate(scoresweep, {name: values[order] for name, values in columns.items()}, "--weight", "w", *options)
+        report = calibrate(
+            scoresweep, {name: values[order] for name, values in columns.items()}, "--weight", "w", *options
+        )
         reports.append((report["calibration"], report["reliability"]))
     assert all(report == reports[0] for report in reports)
 

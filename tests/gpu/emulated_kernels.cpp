@@ -1,5 +1,6 @@
 // The CUDA sources as plain C++, in one unit so that Thrust is parsed once.
 #include "block.cu"
+#include "calibrate.cu"
 #include "count.cu"
 #include "download.cu"
 #include "general.cu"
