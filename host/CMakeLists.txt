@@ -37,6 +37,7 @@ add_library(scoresweep
   driver/row_store.cpp
   driver/score_order.cpp
   driver/shared_options.cpp
+  driver/sketch.cpp
   driver/stored_rows.cpp
   driver/streaming.cpp
   driver/tables.cpp

@@ -88,6 +88,41 @@ TEST(Streaming, WeightsSlicesAndGroups) {
   }
 }
 
+/// Each point is one of the whole curve, and no gap between them hides more recall than is stated.
+void expect_sketch_of(const std::vector<SketchPoint>& sketch, const std::map<double, Counts>& curve) {
+  ASSERT_LE(sketch.size(), 305);
+  double drawn = 0;
+  for (const SketchPoint& point : sketch) {
+    ASSERT_DOUBLE_EQ(point.recall, curve.at(point.threshold).tp);
+    ASSERT_DOUBLE_EQ(point.fpr, curve.at(point.threshold).fp);
+    const auto above = curve.upper_bound(point.threshold);
+    ASSERT_DOUBLE_EQ(point.fpr_above, above == curve.end() ? 0 : above->second.fp);
+    ASSERT_GT(point.recall, drawn);
+    ASSERT_LT(point.recall_above - drawn, 1.0 / SketchPoint::kRecallSteps);
+    drawn = point.recall;
+  }
+  ASSERT_EQ(drawn, 1);
+}
+
+TEST(Streaming, SketchesAreExactAndClose) {
+  Samples samples(20);
+  for (const Shape shape : kShapes) {
+    Dataset dataset{samples.labels(kRows, shape == Shape::logit ? 0.002 : 0.1), {}};
+    dataset.models = {{"m", samples.scores(dataset.labels, shape)}};
+    if (static_cast<int>(shape) % 2 == 0) dataset.weights = {samples.weights(kRows)};
+    std::map<double, Counts> curve;
+    in_memory(dataset, {.on_curve = [&](const CurvePiece& piece) {
+                for (std::int64_t i = 0; i < std::ssize(piece.tp); ++i) {
+                  curve[piece.threshold[i]] = {piece.recall(i), piece.fpr(i)};
+                }
+              }});
+    const Report whole = Evaluator({Device::cpu}).evaluate(dataset, {.sketch = true});
+    expect_same_report(whole, in_memory(dataset, {}));
+    expect_sketch_of(whole.sketch(0), curve);
+    expect_sketch_of(spilled(dataset, {.sketch = true}).sketch(0), curve);
+  }
+}
+
 TEST(Streaming, CurvesHaveTheSamePoints) {
   Samples samples(3);
   Dataset dataset{samples.labels(kRows, 0.1), {}};

@@ -134,7 +134,7 @@ Settings settings_of(Device device, std::int64_t rows) {
 
 Report report_of(Results results, Device device, std::int64_t rows) {
   const auto shared = std::make_shared<const Results>(std::move(results));
-  return {settings_of(device, rows), tables_of(shared), notes_on(*shared)};
+  return {settings_of(device, rows), tables_of(shared), notes_on(*shared), sketches_of(shared)};
 }
 
 }  // namespace scoresweep::detail

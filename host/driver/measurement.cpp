@@ -6,6 +6,7 @@
 #include <scoresweep/error.hpp>
 
 #include "driver/curves.hpp"
+#include "driver/sketch.hpp"
 #include "metrics/hull.hpp"
 #include "support/sorted.hpp"
 
@@ -74,6 +75,8 @@ void Measurement::measure(RowSource& source, const Dataset& dataset, const Reque
   Questions questions{.areas = plan().areas(), .hull = request.hull};
   if (request.calibration) questions.calibration = Binning{request.bins, request.logits};
   if (chooses) questions.goals = plan().goals();
+  if (request.sketch && cut == 0) add_sketch_goals(questions.goals, total({}), plan().weighted());
+  stage.goals = questions.goals.size();
   for (const std::size_t list : stage.probes_of) questions.probes.emplace_back(stage.probes[list]);
   questions.complete =
       request.on_curve || std::ranges::count(questions.goals, Goal::Kind::flagged_at_least, &Goal::kind);
@@ -155,8 +158,14 @@ double Measurement::hull_area(std::size_t model, Place place, const Area& area) 
 }
 
 const Choice& Measurement::choice(std::size_t model, Place place, const Goal& goal) const {
-  const std::int64_t index = sweep(model, place) * plan().goals().size() + position_in(plan().goals(), goal);
+  const std::int64_t index = sweep(model, place) * stages_[place.cut].goals + position_in(plan().goals(), goal);
   return stages_[place.cut].answers.choices[index];
+}
+
+std::vector<SketchPoint> Measurement::sketch(std::size_t model) const {
+  const Stage& overall = stages_.front();
+  const auto own = std::span(overall.answers.choices).subspan(model * overall.goals, overall.goals);
+  return sketch_of(own.subspan(plan().goals().size()), total({}), order(model));
 }
 
 Point Measurement::point_at(std::size_t model, Place place, WideKey key) const {

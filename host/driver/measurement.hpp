@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <scoresweep/report.hpp>
+
 #include "driver/calibration.hpp"
 #include "driver/plan.hpp"
 #include "driver/row_source.hpp"
@@ -63,6 +65,7 @@ class Measurement {
   [[nodiscard]] Calibration calibration(std::size_t model, Place place) const {
     return {stages_[place.cut].answers.calibration, sweep(model, place), plan().observed()};
   }
+  [[nodiscard]] std::vector<SketchPoint> sketch(std::size_t model) const;
   /// Where the thresholds of this slice are chosen.
   [[nodiscard]] Place chooser(Place place) const {
     return plan().request().per_slice_thresholds ? place : Place{.truth = place.truth};
@@ -73,6 +76,7 @@ class Measurement {
   struct Stage {
     Census census;
     Answers answers{};
+    std::size_t goals = 0;                       ///< for each sweep: those of the plan, and then those of a sketch
     std::vector<std::vector<WideKey>> probes{};  ///< lists that models share
     std::vector<std::size_t> probes_of{};        ///< by model
   };

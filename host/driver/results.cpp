@@ -37,4 +37,12 @@ void Results::add(RowSource& source, const Dataset& dataset, const Request& requ
   for (std::size_t model = 0; model < measurement->model_count(); ++model) models.push_back({measurement, model});
 }
 
+decltype(Report::sketch) sketches_of(const std::shared_ptr<const Results>& results) {
+  if (!results->common().plan().request().sketch) return nullptr;
+  return [results](std::size_t position) {
+    const auto& [measurement, model] = results->models.at(position);
+    return measurement->sketch(model);
+  };
+}
+
 }  // namespace scoresweep::detail

@@ -40,5 +40,6 @@ void add_slices(const std::function<std::int64_t(Place)>& rows, std::size_t cut,
 std::vector<Note> notes_on_points(const Results::Model& model, const Results::NamedPlace& slice);
 std::vector<Table> tables_of(const std::shared_ptr<const Results>& results);
 std::vector<Note> notes_on(const Results& results);
+decltype(Report::sketch) sketches_of(const std::shared_ptr<const Results>& results);
 
 }  // namespace scoresweep::detail

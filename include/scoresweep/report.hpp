@@ -66,11 +66,26 @@ struct Settings {
   std::vector<std::string> inputs{};  ///< files, globs and folders, as typed
 };
 
+/// A point of a thinned curve, exact at its threshold. Between it and the next one's `above`, recall rises by less than
+/// 1 / kRecallSteps.
+struct SketchPoint {
+  static constexpr int kRecallSteps = 200;
+
+  double threshold = 0;
+  double recall = 0;
+  double fpr = 0;
+  double recall_above = 0;  ///< without the rows whose score is the threshold
+  double fpr_above = 0;
+};
+
 /// Rows run by model, then by slice (overall first), then by scenario (as observed first), then by any further key.
 struct Report {
   Settings settings;
   std::vector<Table> tables;  ///< those that were asked for, `summary` or `overall` first
   std::vector<Note> notes;
+  /// Set if it was asked for: the overall curve of the model at this position, most positive score first. It has at
+  /// most 305 points, and none if a class is missing.
+  std::function<std::vector<SketchPoint>(std::size_t model)> sketch{};
 
   [[nodiscard]] const Table* find(std::string_view table) const;   ///< null if it was not asked for
   [[nodiscard]] const Table& table(std::string_view table) const;  ///< throws InputError instead

@@ -91,6 +91,9 @@ struct Request {
   /// curve come in order.
   std::function<void(const CurvePiece&)> on_curve{};
 
+  /// Lets `Report::sketch` give each model's curve for drawing. That takes a few hundred searches, and no more passes.
+  bool sketch = false;
+
   static constexpr int kMostBins = 10'000;
 
   /// ROC-AUC and average precision, and nothing else.
@@ -110,7 +113,7 @@ struct Option {
   void (*apply)(Target& target, std::string_view typed);  ///< throws InputError
 };
 
-/// The options for every member of a request but `thresholds_from` and `on_curve`.
+/// The options for every member of a request but `thresholds_from`, `on_curve` and `sketch`.
 std::span<const Option<Request>> request_options();
 
 }  // namespace scoresweep
