@@ -59,11 +59,13 @@ void Workers::run(std::int64_t tasks, const std::function<void(std::int64_t, int
   if (!pool_) pool_ = std::make_unique<hwy::ThreadPool>(count_ - 1);
 
   std::atomic<std::int64_t> next = 0;
+  std::atomic<int> busy = 0;
   std::mutex mutex;
   std::int64_t failed = tasks;
   std::exception_ptr failure;
   // Tasks are claimed in order, so that the error that is reported does not depend on timing.
-  pool_->Run(0, std::min<std::int64_t>(count_, tasks), [&](std::uint64_t worker, std::size_t) {
+  pool_->Run(0, std::min<std::int64_t>(count_, tasks), [&](std::uint64_t worker, std::size_t thread) {
+    ++busy;
     for (std::int64_t index = next++; index < tasks; index = next++) {
       try {
         Checkpoint::pass();
@@ -74,6 +76,9 @@ void Workers::run(std::int64_t tasks, const std::function<void(std::int64_t, int
         if (index < failed) std::tie(failed, failure) = std::pair(index, std::current_exception());
       }
     }
+    if (--busy == 0) busy.notify_one();
+    // The pool's caller would spin while it waits, on a core that a slow task may need.
+    for (int others = busy; thread == 0 && others > 0; others = busy) busy.wait(others);
   });
   if (failure) std::rethrow_exception(failure);
 }
