@@ -16,10 +16,10 @@ declare_dependency(utf8proc 2.11 https://github.com/JuliaStrings/utf8proc/archiv
 
 block()
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
-  foreach(unwanted BUILD_SHARED_LIBS FASTFLOAT_INSTALL FMT_INSTALL FMT_MODULE HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL
-                   HWY_ENABLE_TESTS UTF8PROC_INSTALL)
+  foreach(unwanted BUILD_SHARED_LIBS FASTFLOAT_INSTALL FMT_MODULE HWY_ENABLE_EXAMPLES HWY_ENABLE_TESTS UTF8PROC_INSTALL)
     set(${unwanted} OFF CACHE BOOL "")
   endforeach()
+  set(FMT_INSTALL ON CACHE BOOL "")  # as Highway does by default: programs that link the library need both
   FetchContent_MakeAvailable(FastFloat fmt hwy utf8proc)
 endblock()
 

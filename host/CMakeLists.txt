@@ -54,10 +54,14 @@ add_library(scoresweep
   support/workers.cpp
 )
 add_library(scoresweep::scoresweep ALIAS scoresweep)
-target_include_directories(scoresweep PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(scoresweep
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE .
+)
 target_compile_features(scoresweep PUBLIC cxx_std_20)
 target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(scoresweep PRIVATE FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
+target_link_libraries(scoresweep PRIVATE
+  $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
 
 # Highway compiles these once for each instruction set; on x86, three are enough. No flag changes a result.
 set_source_files_properties(

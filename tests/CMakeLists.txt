@@ -38,6 +38,9 @@ foreach(file IN LISTS command_tests)
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT SCORESWEEP=$<TARGET_FILE:scoresweep_cli>)
 endforeach()
 
+add_test(NAME install COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_install.py)
+set_tests_properties(install PROPERTIES ENVIRONMENT SCORESWEEP_BUILD=${PROJECT_BINARY_DIR})
+
 if(SCORESWEEP_PYTHON)
   add_subdirectory(python)
 endif()
