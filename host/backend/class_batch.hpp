@@ -48,7 +48,8 @@ struct KeyedMass {
 /// In order of key, with each key once and none that nothing was added to.
 using KeyedMasses = std::vector<KeyedMass>;
 
-inline void add_to(KeyedMasses& sums, const KeyedMasses& more) {
+inline void add_to(KeyedMasses& sums, KeyedMasses more) {
+  if (sums.empty()) return sums.swap(more);
   KeyedMasses merged;
   merged.reserve(sums.size() + more.size());
   auto next = sums.begin();

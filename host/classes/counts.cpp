@@ -51,8 +51,10 @@ class ClassGatherer {
   explicit ClassGatherer(const ClassResults& results) : results_(results), positions_(results.classes.size(), -1) {}
 
   void fill(Subject& subject, std::span<const KeyedMass> sums, const ClassRows& form) {
+    if (results_.request.confusion && !form.multilabel) subject.cells.reserve(sums.size());
+    const std::int64_t first_cell = sums.front().key - sums.front().key % form.keys_per_place() + kRowSums;
     for (const auto& [key, mass] : sums) {
-      const std::int64_t cell = key % form.keys_per_place() - kRowSums;
+      const std::int64_t cell = key - first_cell;
       if (cell < 0) {
         subject.row_sums[cell + kRowSums] = mass;
       } else if (form.multilabel) {

@@ -39,7 +39,9 @@ class KeyAdder {
   KeyAdder(const ClassBatch& batch, const ClassRows& rows) : rows_(rows), unit_exponent_(batch.unit_exponent) {
     constexpr std::int64_t kLargestTable = 1 << 22;
     const std::int64_t keys = batch.places * rows.keys_per_place();
-    if (keys <= std::min(kLargestTable, batch.size() * rows.most_amounts_per_row())) table_.resize(keys);
+    if (keys <= std::min(kLargestTable, batch.size() * rows.most_amounts_per_row())) {
+      table_ = {table_memory_.reserve<Mass>(keys), static_cast<std::size_t>(keys)};
+    }
   }
 
   void add(RowRange range) {
@@ -52,7 +54,7 @@ class KeyAdder {
       if (end == nullptr) throw InvalidRows();
       piled_ = end - pile;
       if (!table_.empty()) {
-        for (const hwy::K64V64& amount : take_pile()) table_[amount.key] += mass(amount);
+        add_to_table(take_pile());
       } else if (piled_ > std::max(kLeastToSort, 2 * std::ssize(sums_))) {
         sort_pile();
       }
@@ -61,6 +63,7 @@ class KeyAdder {
 
   KeyedMasses finish() && {
     sort_pile();
+    sums_.reserve(table_.size() - std::ranges::count(table_, 0));
     for (std::int64_t key = 0; key < std::ssize(table_); ++key) {
       if (table_[key] != 0) sums_.push_back({key, table_[key]});
     }
@@ -78,24 +81,35 @@ class KeyAdder {
     return {pile_.data<hwy::K64V64>(), static_cast<std::size_t>(std::exchange(piled_, 0))};
   }
 
+  void add_to_table(std::span<const hwy::K64V64> pile) {
+    constexpr std::size_t kAhead = 32;
+    const Mass whole = mass_of(1, std::max(unit_exponent_, 1));  // the usual amount, where it can occur
+    for (std::size_t i = 0; i < pile.size(); ++i) {
+      __builtin_prefetch(&table_[pile[std::min(i + kAhead, pile.size() - 1)].key], 1);
+      table_[pile[i].key] += bits_as<double>(pile[i].value) == 1 ? whole : mass(pile[i]);
+    }
+  }
+
   void sort_pile() {
     const std::span pile = take_pile();
     if (pile.empty()) return;
     hwy::VQSort(pile.data(), pile.size(), hwy::SortAscending());
     KeyedMasses more;
+    more.reserve(pile.size());
     for (const hwy::K64V64& amount : pile) {
       const auto key = static_cast<std::int64_t>(amount.key);
       if (more.empty() || more.back().key != key) more.push_back({key});
       more.back().mass += mass(amount);
     }
-    add_to(sums_, more);
+    add_to(sums_, std::move(more));
   }
 
   ClassRows rows_;
   int unit_exponent_;
   Buffer pile_;
   std::int64_t piled_ = 0;
-  std::vector<Mass> table_;
+  Buffer table_memory_;
+  std::span<Mass> table_;
   KeyedMasses sums_;
 };
 
