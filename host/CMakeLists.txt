@@ -7,6 +7,7 @@ add_library(scoresweep
   classes/summary.cpp
   classes/sweeps.cpp
   classes/tables.cpp
+  classes/top_class.cpp
   cpu/bins.cpp
   cpu/calibrate.cpp
   cpu/census.cpp

@@ -38,15 +38,18 @@ void upload_piece(Context& context, Uploader& uploader, ClassBatch& batch, std::
   std::vector<Column> pieces;
   std::int64_t bytes = 0;
   for (const Column* column : columns) bytes += upload_bytes(pieces.emplace_back(column->rows(first, count)), count);
-  context.scratch.reset(bytes + count * batch.host_rows().most_amounts_per_row() * kBytesPerAmount +
+  context.scratch.reset(bytes + count * sizeof(TopClass) +
+                        count * batch.host_rows().most_amounts_per_row() * kBytesPerAmount +
                         std::ssize(batch.outputs) * sizeof(ClassOutput));
   uploader.start(pieces, context.scratch.take<std::byte>(bytes));
   uploader.finish_before(context.stream);
   for (std::size_t i = 0; i < columns.size(); ++i) *columns[i] = pieces[i];
+  if (batch.form.tops != nullptr) batch.form.tops += first;
 }
 
 Amounts judge_piece(Context& context, const ClassBatch& batch) {
-  const ClassRows rows = batch.rows([&](const auto& table) { return context.send(table); });
+  ClassRows rows = batch.rows([&](const auto& table) { return context.send(table); });
+  if (rows.tops != nullptr) rows.tops = context.zeros<TopClass>(batch.size());
   const std::int64_t most = batch.size() * rows.most_amounts_per_row();
   Amounts amounts{context.scratch.take<std::uint64_t>(most), context.scratch.take<double>(most),
                   context.scratch.take<Count>(most)};
@@ -64,6 +67,7 @@ Amounts judge_piece(Context& context, const ClassBatch& batch) {
   int any_invalid = 0;
   context.fetch(&amounts.count, count, 1);
   context.fetch(&any_invalid, invalid, 1);
+  if (rows.tops != nullptr) context.fetch(batch.form.tops, rows.tops, batch.size());
   context.wait();
   if (any_invalid != 0) throw InvalidRows();
   return amounts;

@@ -12,7 +12,7 @@ namespace scoresweep::detail {
 
 /// A multiclass or multilabel model's rows, for `judge_row`.
 struct ClassBatch {
-  ClassRows form;  ///< without its tables, which are the next two members
+  ClassRows form;  ///< without its tables, which are the next two members; `tops` is in host memory
   std::vector<ClassOutput> outputs{};
   std::vector<SliceIds> slicings{};
   std::int64_t places = 1;

@@ -69,7 +69,8 @@ void check_request(const ClassDataset& dataset, const ClassRequest& request) {
   };
   for (const auto [asked, option, one_class] :
        {Need{request.top.has_value(), "--top", true}, Need{request.ovo, "--ovo", true},
-        Need{!request.at.empty(), "--at", false}, Need{request.threshold.has_value(), "--threshold", false},
+        Need{request.calibration, "--calibration", true}, Need{!request.at.empty(), "--at", false},
+        Need{request.threshold.has_value(), "--threshold", false},
         Need{request.on_curve != nullptr, "--curves", false}}) {
     if (asked && one_class && dataset.multilabel) {
       throw InputError(fmt::format("{} needs one true class in each row, but the labels are multilabel", option));
@@ -123,6 +124,9 @@ void check_shape(const ClassDataset& dataset, const ClassRequest& request) {
   std::vector<std::string_view> names;
   for (const ClassModel& model : dataset.models) {
     check_model(dataset, model);
+    if (request.calibration && model.scores.empty()) {
+      throw InputError(fmt::format("--calibration needs scores, but \"{}\" has only predicted labels", model.name));
+    }
     names.emplace_back(model.name);
   }
   check_distinct(names, "models");

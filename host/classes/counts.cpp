@@ -105,8 +105,10 @@ class ClassGatherer {
 
 }  // namespace
 
-void count_classes(const ClassErrand& errand, int unit_exponent) {
-  const ClassBatch batch = class_batch_of(errand, unit_exponent);
+void count_classes(const ClassErrand& errand, int unit_exponent, std::span<TopClass> tops) {
+  ClassBatch batch = class_batch_of(errand, unit_exponent);
+  if (!tops.empty()) batch.form.tops = tops.data();
+  batch.form.logits = errand.results.request.logits;
   const KeyedMasses sums = errand.backend.judge(batch);
   const auto start_of = [&](std::int64_t place) {
     return std::ranges::lower_bound(sums, place * batch.form.keys_per_place(), {}, &KeyedMass::key);

@@ -98,6 +98,7 @@ Request binary_request(const ClassRequest& request) {
   binary.at = request.at;
   binary.cost = request.cost;
   binary.beta = request.beta;
+  binary.bins = request.bins;
   binary.per_slice_thresholds = request.per_slice_thresholds;
   return binary;
 }
@@ -112,10 +113,12 @@ ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& 
   }
   ClassErrand first{engine.backend(device), engine.workers(), dataset, dataset.models.front(), stream, results, {}};
   const int exponent = survey(first);
+  std::vector<TopClass> tops(request.calibration ? dataset.labels.front().size : 0);
   for (std::size_t i = 0; i < dataset.models.size(); ++i) {
     const ClassErrand errand{first.backend, first.workers,         dataset, dataset.models[i], stream,
                              results,       results.subjects_of(i)};
-    count_classes(errand, exponent);
+    count_classes(errand, exponent, tops);
+    if (request.calibration) calibrate_top_class(errand, tops);
     if (errand.model.scores.empty()) continue;
     if (request.areas || needs_every_sweep(request)) sweep_classes(errand);
     if (request.areas && request.micro_areas) sweep_pooled_classes(errand, engine.backend(Device::cpu));

@@ -31,8 +31,9 @@ struct ClassErrand {
   [[nodiscard]] std::vector<Subject*> subjects_in(std::size_t cut) const;
 };
 
-// The first step fills in the subjects' sums, which the others need.
-void count_classes(const ClassErrand& errand, int unit_exponent);
+// The first step fills in the subjects' sums, which the others need, and `tops` unless that is empty.
+void count_classes(const ClassErrand& errand, int unit_exponent, std::span<TopClass> tops = {});
+void calibrate_top_class(const ClassErrand& errand, std::span<const TopClass> tops);
 void sweep_classes(const ClassErrand& errand);
 void sweep_class_pairs(const ClassErrand& errand);
 void sweep_pooled_classes(const ClassErrand& errand, Backend& if_too_large);

@@ -35,6 +35,14 @@ class ClassAnnotator {
     if (subject_.slice == 0) compare_with_guessing();
   }
 
+  void check_calibration() {
+    if (!results_.request.calibration) return;
+    const Measurement& measured = *results_.top_class.models[subject_.model].measurement;
+    for (const std::string& message : measured.calibration(0, results_.slices[subject_.slice].place).notes()) {
+      add("calibration, where a right top class is a positive: " + message);
+    }
+  }
+
   void check_class(const ClassSums& sums, bool listed) {
     const bool predicted = sums.flagged.tp + sums.flagged.fp > 0;
     if (sums.support == 0 && !listed) return add("no true rows, so balanced accuracy leaves it out", &sums);
@@ -98,6 +106,7 @@ std::vector<Note> notes_on(const ClassResults& results) {
   for (const Subject& subject : results.subjects) {
     ClassAnnotator annotator(results, subject, notes);
     annotator.check_model();
+    annotator.check_calibration();
     for (const ClassSums& sums : subject.classes) {
       const bool listed = subject.lists(sums.id);
       if (listed || !results.multilabel) annotator.check_class(sums, listed);

@@ -76,6 +76,7 @@ struct ClassResults {
   Scale scale{};
   std::vector<Subject> subjects{};  ///< by model, then by slice
   std::vector<Note> point_notes{};
+  Results top_class{};  ///< has the same models and slices, if calibration was asked for
 
   [[nodiscard]] std::span<Subject> subjects_of(std::size_t model) {
     return std::span(subjects).subspan(model * slices.size(), slices.size());

@@ -160,6 +160,10 @@ std::vector<Table> tables_of(const Shared& results) {
   std::vector<Table> tables = {overall(results), classes(results), averages(results)};
   if (results->request.confusion && !results->multilabel) tables.push_back(confusion(results));
   if (!results->rules.empty()) tables.push_back(points(results));
+  if (!results->request.calibration) return tables;
+  for (Table& table : tables_of(std::shared_ptr<const Results>(results, &results->top_class))) {
+    if (table.name() != "summary") tables.push_back(std::move(table));
+  }
   return tables;
 }
 

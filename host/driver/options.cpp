@@ -154,6 +154,15 @@ constexpr auto kClassOptions = std::to_array<Option<ClassRequest>>({
      [](ClassRequest& request, Typed typed) {
        for (const Typed part : split(typed, ',')) request.at.emplace_back(part);
      }},
+    {"calibration", "", "How good the top class's score is as the probability of being right", false,
+     [](ClassRequest& request, Typed) { request.calibration = true; }},
+    for_classes("bins",
+                [](ClassRequest& request, Typed typed) {
+                  request.bins = static_cast<int>(detail::parse_count("bins", typed, Request::kMostBins));
+                  request.calibration = true;
+                }),
+    {"logits", "", "For calibration, the softmax of the scores gives the probabilities", false,
+     [](ClassRequest& request, Typed) { request.logits = true; }},
     for_classes("cost", [](ClassRequest& request, Typed typed) { request.cost = cost(typed); }),
     for_classes("beta", [](ClassRequest& request, Typed typed) { request.beta = number("beta", typed); }),
     for_classes("per-slice-thresholds", [](ClassRequest& request, Typed) { request.per_slice_thresholds = true; }),

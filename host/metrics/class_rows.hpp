@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "metrics/forecast.hpp"
 #include "metrics/key.hpp"
 
 namespace scoresweep::detail {
@@ -36,6 +37,12 @@ enum RowSum : std::uint8_t {
 /// A multilabel class has a matrix of its own, whose cells are the sums of these. True negatives are not counted.
 enum LabelCell : std::uint8_t { kPredicted = 1, kActual = 2, kLabelCells = 4 };
 
+/// What calibration needs of a row.
+struct TopClass {
+  double score;  ///< from logits, the log-odds of the top class
+  std::uint8_t right;
+};
+
 /// One model's rows. The weights and slice ids are known to be valid.
 struct ClassRows {
   Column labels;     ///< unused if `multilabel`
@@ -49,6 +56,8 @@ struct ClassRows {
   const ClassOutput* outputs = nullptr;  ///< one for each class, the winner of ties first; or one of predicted classes
   const SliceIds* slicings = nullptr;
   std::int32_t slicing_count = 0;
+  TopClass* tops = nullptr;  ///< filled in for each row, if set
+  bool logits = false;
 
   SCORESWEEP_HOST_DEVICE std::int64_t keys_per_place() const {
     return kRowSums + std::int64_t{classes} * (multilabel ? std::int32_t{kLabelCells} : classes);
@@ -113,6 +122,25 @@ SCORESWEEP_HOST_DEVICE inline Verdict verdict_on(const ClassRows& rows, std::int
   });
 }
 
+/// The winning score, or else the log-odds of its softmax, which keep their digits where the probability is nearly 1.
+SCORESWEEP_HOST_DEVICE inline double top_score(const ClassRows& rows, std::int64_t row, std::int64_t winner) {
+  const double sign = rows.lower ? -1 : 1;
+  const auto score = [&](std::int32_t i) { return sign * value_at(rows.outputs[i].values, row); };
+  const auto gap = [](double high, double low) { return high == low ? 0 : high - low; };
+  std::int32_t top = 0;
+  while (rows.outputs[top].id != winner) ++top;
+  if (!rows.logits) return sign * score(top);
+  if (rows.classes == 1) return HUGE_VAL;
+  double second = -HUGE_VAL;
+  for (std::int32_t i = 0; i < rows.classes; ++i) second = i != top && score(i) > second ? score(i) : second;
+  double others = 0;  // in units of the second's odds
+  for (std::int32_t i = 0; i < rows.classes; ++i) {
+    const double share = i == top ? 0 : doubt(gap(second, score(i)));
+    others += share / (1 - share);
+  }
+  return gap(score(top), second) - surprise(1 / others, (others - 1) / others);
+}
+
 template <class Add>
 SCORESWEEP_HOST_DEVICE inline bool judge_labels(const ClassRows& rows, std::int64_t row, Add add) {
   bool all_right = true;
@@ -159,6 +187,7 @@ SCORESWEEP_HOST_DEVICE inline bool judge_row(const ClassRows& rows, std::int64_t
   const auto [predicted, top_share] = verdict_on(rows, row, actual);
   if (predicted < 0 || predicted >= rows.classes) return false;
   add_share(kRowSums + actual * rows.classes + predicted, 1);
+  if (rows.tops != nullptr) rows.tops[row] = {top_score(rows, row, predicted), predicted == actual};
   if (top_share > 0) add_share(kTopHits, top_share);
   return true;
 }

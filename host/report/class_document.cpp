@@ -45,6 +45,7 @@ class ClassComposer {
     add_classes();
     add_confusions();
     add_points();
+    add_calibration(document_, report_, ranking_, length_);
     add_slices();
     add_notes(document_, report_.notes, ranking_.size() > 1, length_);
     return std::move(document_);

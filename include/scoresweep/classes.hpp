@@ -57,6 +57,9 @@ struct ClassRequest {
   std::optional<double> threshold{};  ///< for multilabel scores; 0.5 if unset
   std::optional<std::int64_t> top{};
   bool ovo = false;
+  bool calibration = false;  ///< of the top class
+  int bins = Request{}.bins;
+  bool logits = false;
 
   std::vector<Rule> at{};  ///< operating points of each class against the rest
   std::optional<Cost> cost{};

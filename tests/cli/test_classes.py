@@ -220,6 +220,22 @@ def test_points_and_curves_are_those_of_each_class_against_the_rest(scoresweep, 
         assert own == [line.split(",")[-6:] for line in (scoresweep.folder / "one.csv").read_text().splitlines()[1:]]
 
 
+@pytest.mark.parametrize("logits", [False, True])
+def test_calibration_is_of_the_top_class(scoresweep, three_classes, logits):
+    arguments, labels, scores = three_classes
+    options = ("--score", "p_*", "--score", "d_*", "--lower", "d_*", "--by", "part", "--calibration", "--bins", 4)
+    report = scoresweep.json("classes", *arguments, *options, *["--logits"] * logits)
+    top = (np.exp(scores) / np.exp(scores).sum(1, keepdims=True) if logits else scores).max(1)
+    right = scores.argmax(1) == labels
+    for (part, kept), model in itertools.product(((None, slice(None)), (1, slice(1, None, 2))), ("p_*", "d_*")):
+        check(
+            rows_of(report, "calibration", part, model)[0],
+            brier=metrics.brier_score_loss(right[kept], top[kept]),
+            log_loss=metrics.log_loss(right[kept], top[kept]),
+            ece=np.abs(np.bincount(np.ceil(4 * top[kept]).astype(int), (top - right)[kept])).sum() / len(top[kept]),
+        )
+
+
 def test_lower_mirrors_a_model(scoresweep, three_classes):
     report = scoresweep.json(
         "classes", *three_classes[0], "--score", "p_*", "--score", "d_*", "--lower", "d_*", "--top", 2, "--ovo"

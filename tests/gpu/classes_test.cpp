@@ -58,6 +58,17 @@ TEST_F(GpuClasses, ManyRowsAreJudgedInPieces) {
                      Evaluator({Device::cpu}).evaluate_classes(dataset));
 }
 
+TEST_F(GpuClasses, CalibrationAgreesWithTheReference) {
+  Samples samples(4);
+  ClassDataset dataset = sample_classes(samples, {500, 5});
+  dataset.models.pop_back();
+  for (const bool logits : {false, true}) {
+    const ClassRequest request{.calibration = true, .logits = logits};
+    expect_same_report(Evaluator({Device::gpu}).evaluate_classes(dataset, request),
+                       Evaluator({Device::reference}).evaluate_classes(dataset, request));
+  }
+}
+
 TEST_F(GpuClasses, BadRowsAreRefused) {
   Samples samples(3);
   ClassDataset dataset = sample_classes(samples, {50, 3});
