@@ -83,6 +83,12 @@ def draw_rows(random, size, weighted):
     return {"part": parts, "w": weights}, subsets, ("--by", "part", *(("--weight", "w") if weighted else ()))
 
 
+def prepare(scoresweep, columns, device, zero_division, only):
+    """Writes in.parquet, and returns a case's options."""
+    pq.write_table(pa.table(columns), scoresweep.folder / "in.parquet", row_group_size=64)
+    return "--device", device, "--zero-division", zero_division, *(("--only", ",".join(NAMES[only])) if only else ())
+
+
 CASES = pytest.mark.parametrize(
     ("seed", "device", "weighted", "zero_division", "only"),
     [
@@ -105,14 +111,7 @@ def test_multiclass(scoresweep, seed, device, weighted, zero_division, only):
     columns, subsets, options = draw_rows(random, size, weighted)
     columns |= {"y": NAMES[labels], "guess": NAMES[scores.argmax(1)]}
     columns |= {f"p_{name}": score for name, score in zip(NAMES, scores.T, strict=True)}
-    pq.write_table(pa.table(columns), scoresweep.folder / "in.parquet", row_group_size=64)
-    options += (
-        "--device",
-        device,
-        "--zero-division",
-        zero_division,
-        *(("--only", ",".join(NAMES[only])) if only else ()),
-    )
+    options += prepare(scoresweep, columns, device, zero_division, only)
     report = scoresweep.json(
         "classes", "in.parquet", "--label", "y", "--score", "p_*", "--pred", "guess", "--top", 3, "--ovo", *options
     )
@@ -161,14 +160,7 @@ def test_multilabel(scoresweep, seed, device, weighted, zero_division, only):
     columns, subsets, options = draw_rows(random, size, weighted)
     for prefix, matrix, order in (("y_", labels, 1), ("p_", scores, -1), ("y_pred_", guesses.astype(int), -1)):
         columns |= {prefix + NAMES[i]: matrix[:, i] for i in range(7)[::order]}
-    pq.write_table(pa.table(columns), scoresweep.folder / "in.parquet", row_group_size=64)
-    options += (
-        "--device",
-        device,
-        "--zero-division",
-        zero_division,
-        *(("--only", ",".join(NAMES[only])) if only else ()),
-    )
+    options += prepare(scoresweep, columns, device, zero_division, only)
     options += ("--threshold", 0.7) if seed % 2 else ()
     report = scoresweep.json(
         "classes", "in.parquet", "--label", "y_*", "--score", "p_*", "--pred", "y_pred_*", *options
