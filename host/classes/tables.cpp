@@ -32,7 +32,7 @@ class RaggedTable {
   }
 
   template <class Cell>
-  void add(std::string_view name, Cell cell) {
+  void add(std::string_view name, const Cell& cell) {
     fields_.push_back({name, [results = results_, starts = starts_, cell](std::size_t row) {
                          const auto subject = std::ranges::upper_bound(*starts, row) - starts->begin() - 1;
                          return Value{cell({*results, results->subjects[subject], row - (*starts)[subject], row})};
@@ -41,12 +41,12 @@ class RaggedTable {
 
   /// A number that is null where it is NaN.
   template <class Number>
-  void add_number(std::string_view name, Number number) {
+  void add_number(std::string_view name, const Number& number) {
     add(name, [number](const ClassRow& row) { return value_of(number(row)); });
   }
 
   template <class Areas>
-  void add_areas(Areas areas) {
+  void add_areas(const Areas& areas) {
     if (!results_->has_areas()) return;
     add_number("roc_auc", [areas](const ClassRow& row) { return areas(row).roc_auc; });
     add_number("average_precision", [areas](const ClassRow& row) { return areas(row).average_precision; });

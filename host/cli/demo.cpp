@@ -40,7 +40,7 @@ void show_classes(const DemoOptions& options, const Typed& typed) {
   constexpr int kRows = 100'000;
   constexpr double kSeparation = 2;
   constexpr std::array kShares = {0.9, 0.07, 0.025, 0.005};
-  std::mt19937_64 random(kRows);
+  std::mt19937_64 random(kRows);  // NOLINT(bugprone-random-generator-seed): the same data on every run
   std::discrete_distribution<std::int32_t> any_class(kShares.begin(), kShares.end());
   std::normal_distribution<double> noise;
   std::vector<std::int32_t> labels(kRows);

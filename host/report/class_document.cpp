@@ -129,6 +129,7 @@ class ClassComposer {
   void add_averages() {
     const Excerpt all = excerpt(averages_.keys(), "average", [&](std::int64_t model) {
       std::vector<RowKey> row_keys;
+      row_keys.reserve(averages_.keys());
       for (std::int64_t key = 0; key < averages_.keys(); ++key) row_keys.push_back({.model = model, .key = key});
       return row_keys;
     });
