@@ -25,5 +25,14 @@ endblock()
 
 find_package(Threads REQUIRED)
 
+# Boost's headers are enough, and their packages bring no CMake files.
+find_path(BOOST_HEADERS boost/math/distributions/beta.hpp)
+if(NOT BOOST_HEADERS)
+  FetchContent_Declare(boost URL https://archives.boost.io/release/1.91.0/source/boost_1_91_0.tar.bz2
+    URL_HASH SHA256=de5e6b0e4913395c6bdfa90537febd9028ea4c0735d2cdb0cd9b45d5f51264f5 SOURCE_SUBDIR none)
+  FetchContent_MakeAvailable(boost)
+  set(BOOST_HEADERS ${boost_SOURCE_DIR})
+endif()
+
 # One header of Arrow's, which pyarrow has too.
 find_path(ARROW_ABI_INCLUDE_DIR arrow/c/abi.h PATH_SUFFIXES pyarrow/include REQUIRED)

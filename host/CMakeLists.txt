@@ -1,9 +1,16 @@
 add_library(scoresweep
+  bootstrap/draws.cpp
+  bootstrap/host_redrawer.cpp
+  bootstrap/lineups.cpp
+  bootstrap/population.cpp
+  bootstrap/replicate.cpp
+  bootstrap/resampler.cpp
   classes/checks.cpp
   classes/counts.cpp
   classes/measure.cpp
   classes/notes.cpp
   classes/pool.cpp
+  classes/redrawn.cpp
   classes/summary.cpp
   classes/sweeps.cpp
   classes/tables.cpp
@@ -18,6 +25,7 @@ add_library(scoresweep
   cpu/judge.cpp
   cpu/key_map.cpp
   cpu/neighbours.cpp
+  cpu/pairing.cpp
   cpu/ranker.cpp
   cpu/reduce.cpp
   cpu/rows.cpp
@@ -28,6 +36,7 @@ add_library(scoresweep
   driver/evaluator.cpp
   driver/groups.cpp
   driver/measurement.cpp
+  driver/metric_names.cpp
   driver/notes.cpp
   driver/options.cpp
   driver/plan.cpp
@@ -51,21 +60,31 @@ add_library(scoresweep
   support/buffer.cpp
   support/decimal.cpp
   support/memory.cpp
+  support/parallel_sort.cpp
   support/text.cpp
   support/workers.cpp
+  uncertainty/assess.cpp
+  uncertainty/binary_evidence.cpp
+  uncertainty/class_evidence.cpp
+  uncertainty/estimates.cpp
+  uncertainty/estimator.cpp
+  uncertainty/gate.cpp
+  uncertainty/gate_needs.cpp
+  uncertainty/statistics.cpp
 )
 add_library(scoresweep::scoresweep ALIAS scoresweep)
 target_include_directories(scoresweep
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE .
 )
+target_include_directories(scoresweep SYSTEM PRIVATE ${BOOST_HEADERS})
 target_compile_features(scoresweep PUBLIC cxx_std_20)
 target_compile_definitions(scoresweep PRIVATE SCORESWEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(scoresweep PRIVATE
   $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads)
 
 # Highway compiles these once for each instruction set; on x86, three are enough. No flag changes a result.
-set_source_files_properties(
+set_source_files_properties(bootstrap/draws.cpp
   cpu/bins.cpp cpu/calibrate.cpp cpu/judge.cpp cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math"
@@ -111,6 +130,8 @@ add_library(scoresweep_report STATIC
   report/eval_tables.cpp
   report/figures.cpp
   report/flat_slices.cpp
+  report/gate_section.cpp
+  report/interval_sections.cpp
   report/json.cpp
   report/markdown.cpp
   report/point_sections.cpp

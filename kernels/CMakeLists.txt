@@ -19,8 +19,10 @@ add_library(scoresweep_kernels OBJECT
   gpu_backend.cpp
   hull.cu
   judge.cu
+  pair.cu
   pivots.cu
   rank.cu
+  redraw.cu
   reduce.cu
   rows.cu
   runtime.cpp

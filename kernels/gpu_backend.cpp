@@ -3,6 +3,8 @@
 #include "backend/gpu.hpp"
 #include "calibrate.hpp"
 #include "judge.hpp"
+#include "pair.hpp"
+#include "redraw.hpp"
 #include "reduce.hpp"
 #include "schedule.hpp"
 #include "support/text.hpp"
@@ -76,6 +78,11 @@ class DeviceBackend : public Backend {
     }
   }
 
+  std::shared_ptr<Redrawer> make_redrawer(const std::vector<Lineup>& lineups, std::int64_t members) override {
+    measure_room();
+    return gpu::make_redrawer(context_, lineups, members, room_ - resident_.capacity());
+  }
+
  private:
   void abandon() noexcept {
     uploader_.abandon();
@@ -101,15 +108,17 @@ class DeviceBackend : public Backend {
   }
 
   Schedule plan(const Questions& questions) {
+    const std::int64_t extra = questions.paired ? pairing_bytes(*batch_) : 0;
     const auto within_room = [&] {
-      return schedule_parts(*batch_, loaded_, questions, context_.limits, builder_, room_ - resident_.capacity());
+      return schedule_parts(*batch_, loaded_, questions, context_.limits, builder_,
+                            room_ - resident_.capacity() - extra);
     };
     Schedule schedule = within_room();
-    if (!context_.scratch.has_room(schedule.bytes())) {
+    if (!context_.scratch.has_room(schedule.bytes() + extra)) {
       measure_room();
       schedule = within_room();
     }
-    context_.scratch.reset(schedule.bytes());
+    context_.scratch.reset(schedule.bytes() + extra);
     return schedule;
   }
 
@@ -118,6 +127,7 @@ class DeviceBackend : public Backend {
     const auto upload = [&](std::size_t part) {
       return start_upload(schedule.parts[part], buffers + part % 2 * schedule.score_bytes);
     };
+    double* first_placements = questions.paired ? context_.scratch.take<double>(batch_->rows) : nullptr;
     std::vector<DeviceJob> jobs = upload(0);
     for (std::size_t i = 0; i < schedule.parts.size(); ++i) {
       const Arena::Scope temporaries(context_.scratch);
@@ -128,6 +138,10 @@ class DeviceBackend : public Backend {
       {
         const Arena::Scope building(context_.scratch);
         planned.method.build(context_, part, sweeps);
+      }
+      if (questions.paired) {
+        pair_with_first(context_, part, sweeps, first_placements, planned.first_job == 0,
+                        &answers.disagreements[planned.first_job * part.rows.segments]);
       }
       const DeviceAnswers found = answer_questions(context_, part, sweeps, questions);
       if (questions.calibration) calibrate(context_, part, planned.first_job, answers.calibration);
@@ -200,6 +214,9 @@ class GpuBackend : public Backend {
   std::int64_t max_rows(const Batch& batch) override { return on_current_device().max_rows(batch); }
   Census load(const Batch& batch) override { return on_current_device().load(batch); }
   Answers measure(const Questions& questions) override { return backend_->measure(questions); }
+  std::shared_ptr<Redrawer> make_redrawer(const std::vector<Lineup>& lineups, std::int64_t members) override {
+    return on_current_device().make_redrawer(lineups, members);
+  }
   KeyedMasses judge(const ClassBatch& batch) override { return on_current_device().judge(batch); }
 
  private:

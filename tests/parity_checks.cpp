@@ -102,7 +102,9 @@ Questions every_question(bool complete) {
                      {pr_interpolated},
                      {pr_step, 1, 0.37, 19},
                      {pr_interpolated, 1, 0.37, 0.25},
-                     {pr_trapezoid, 1, 0.5, 3}};
+                     {pr_trapezoid, 1, 0.5, 3},
+                     {positives_squared_loss},
+                     {negatives_squared_loss}};
   questions.goals = {{fpr_at_most, 0},
                      {fpr_at_most, 0.01},
                      {fpr_at_most, 1},
@@ -136,7 +138,7 @@ std::vector<std::vector<WideKey>> some_probes(const Batch& batch) {
   return probes;
 }
 
-void expect_same_answers(Backend& backend, const Batch& batch, const Questions& questions) {
+void expect_same_answers(Backend& backend, const Batch& batch, const Questions& questions, bool with_curves) {
   const auto reference = make_reference_backend();
   const Census census = reference->load(batch);
   ASSERT_NO_FATAL_FAILURE(expect_same_census(backend.load(batch), census));
@@ -146,7 +148,7 @@ void expect_same_answers(Backend& backend, const Batch& batch, const Questions& 
   const Answers want = measure(*reference, questions, want_curves);
   ASSERT_EQ(std::tuple(got.areas.size(), got.choices.size(), got.probed.size(), got.hulls.size()),
             std::tuple(want.areas.size(), want.choices.size(), want.probed.size(), want.hulls.size()));
-  ASSERT_TRUE(got_curves == want_curves);
+  ASSERT_TRUE(!with_curves || got_curves == want_curves);
   ASSERT_NO_FATAL_FAILURE(expect_same_calibration(got.calibration, want.calibration));
   for (std::int64_t sweep = 0; sweep < batch.sweep_count(); ++sweep) {
     const std::int64_t segments = batch.segment_count();

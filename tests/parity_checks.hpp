@@ -13,6 +13,6 @@ Questions every_question(bool complete);
 std::vector<std::vector<WideKey>> some_probes(const Batch& batch);
 
 /// Counts and choices must equal the reference's, and areas agree to 1e-13.
-void expect_same_answers(Backend& backend, const Batch& batch, const Questions& questions);
+void expect_same_answers(Backend& backend, const Batch& batch, const Questions& questions, bool with_curves = true);
 
 }  // namespace scoresweep::detail

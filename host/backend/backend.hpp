@@ -48,6 +48,9 @@ struct Batch {
   std::optional<Segments> segments{};
   std::optional<Units> units{};  ///< set where batches must agree; else from the largest weights under any truth
   CUstream_st* stream = nullptr;
+  /// Where the rows are the cells of a matrix, row i comes from the dataset's row i / `neighbours`, modulo their
+  /// number.
+  std::int64_t neighbours = 1;
 
   [[nodiscard]] std::int64_t segment_count() const { return segments ? segments->count : 1; }
   [[nodiscard]] std::int64_t sweep_count() const { return std::ssize(jobs) * segment_count(); }
@@ -79,6 +82,8 @@ struct Questions {
   std::function<void(std::int64_t sweep, const Sweep& range)> on_sweep{};
   std::span<const Surroundings> surroundings{};  ///< none, or one for each sweep
   std::optional<Binning> calibration{};
+  /// Compares each row's placement with that under the first job. Asked alone, of whole sweeps under one truth.
+  bool paired = false;
 
   [[nodiscard]] std::int64_t probe_count() const { return probes.empty() ? 0 : std::ssize(probes.front()); }
 };
@@ -91,13 +96,16 @@ struct Answers {
   std::vector<Counts> probed;
   std::vector<std::vector<Counts>> hulls;  ///< if asked for: ROC points in order, every vertex of the hull among them
   CalibrationSums calibration;
+  /// If paired: the squared differences of placement, weighed and summed over the positives and over the negatives.
+  std::vector<Counts> disagreements;
 
   Answers() = default;
   Answers(std::int64_t sweeps, const Questions& questions)
       : areas(sweeps * questions.areas.size()),
         choices(sweeps * questions.goals.size()),
         probed(sweeps * questions.probe_count()),
-        hulls(questions.hull ? sweeps : 0) {}
+        hulls(questions.hull ? sweeps : 0),
+        disagreements(questions.paired ? sweeps : 0) {}
 
   /// Continues a sweep's areas, choices and hull with those of its next range, which is sweep `range` of `ranges`.
   void extend(std::int64_t sweep, const Answers& ranges, std::int64_t range, const Questions& questions) {
@@ -114,6 +122,9 @@ struct Answers {
 /// Some row has a NaN score, or a label, weight or segment id out of range. The driver finds it and words the error.
 struct InvalidRows : std::exception {};
 
+struct Lineup;
+class Redrawer;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -127,6 +138,11 @@ class Backend {
 
   /// The most rows that a batch with these columns may have. Longer ones must be cut into ranges of score.
   virtual std::int64_t max_rows(const Batch& /*batch*/) { return std::numeric_limits<std::int64_t>::max(); }
+
+  /// Null where replicates are left to the host's threads. The lineups must outlive it.
+  virtual std::shared_ptr<Redrawer> make_redrawer(const std::vector<Lineup>& /*lineups*/, std::int64_t /*members*/) {
+    return nullptr;
+  }
 };
 
 /// Tests force a builder. Jobs that it cannot do go to the one that would be chosen.

@@ -18,6 +18,7 @@
 namespace scoresweep {
 
 void ClassRequest::validate() const {
+  uncertainty.validate();
   detail::binary_request(*this).validate();
   if (top && *top < 1) throw InputError(fmt::format("--top is {}, but must be at least 1", *top));
   if (threshold && std::isnan(*threshold)) throw InputError("--threshold is NaN, but must be a number");

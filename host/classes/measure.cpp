@@ -2,6 +2,9 @@
 
 #include "classes/checks.hpp"
 #include "driver/downloads.hpp"
+#include "uncertainty/assess.hpp"
+#include "uncertainty/class_evidence.hpp"
+#include "uncertainty/gate_needs.hpp"
 
 namespace scoresweep {
 
@@ -128,15 +131,21 @@ ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& 
   return results;
 }
 
-Report evaluate_classes(Engine& engine, const ClassDataset& dataset, const ClassRequest& request, CUstream_st* stream) {
-  request.validate();
+Report evaluate_classes(Engine& engine, const ClassDataset& dataset, const ClassRequest& asked, CUstream_st* stream) {
+  const ClassRequest request = completed(asked);
   check_shape(dataset, request);
   const Device device = device_for(engine, dataset);
   Downloads downloads(stream);
   try {
-    const auto results = std::make_shared<const ClassResults>(measure_classes(
-        engine, device, device == Device::gpu ? dataset : downloads.fetch_all(dataset), request, stream));
-    return {settings_of(device, dataset.labels.front().size), tables_of(results), notes_on(*results)};
+    const bool on_host = device != Device::gpu || request.uncertainty.has_intervals();
+    const ClassDataset rows = on_host ? downloads.fetch_all(dataset) : dataset;
+    const auto results = std::make_shared<const ClassResults>(measure_classes(engine, device, rows, request, stream));
+    Report report{settings_of(device, dataset.labels.front().size), tables_of(results), notes_on(*results)};
+    if (request.uncertainty.is_asked()) {
+      ClassEvidence evidence(engine, device, rows, *results);
+      assess(report, request.uncertainty, evidence, engine.workers(), engine.memory());
+    }
+    return report;
   } catch (const InvalidRows&) {
     explain_invalid_rows(Downloads(stream).fetch_all(dataset));
   }

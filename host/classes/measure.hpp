@@ -37,6 +37,8 @@ void calibrate_top_class(const ClassErrand& errand, std::span<const TopClass> to
 void sweep_classes(const ClassErrand& errand);
 void sweep_class_pairs(const ClassErrand& errand);
 void sweep_pooled_classes(const ClassErrand& errand, Backend& if_too_large);
+/// Its last part, for one cut.
+void sweep_pool(Backend& backend, const Batch& batch, std::span<Subject* const> subjects);
 
 /// One that holds all of a model's scores.
 Type common_type(const std::vector<Column>& scores);

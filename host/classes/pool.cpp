@@ -19,6 +19,7 @@ class Pool {
         class_step_(by_row ? 1 : rows_) {}
 
   [[nodiscard]] std::int64_t size() const { return rows_ * std::ssize(ids_); }
+  [[nodiscard]] std::int64_t row_step() const { return row_step_; }
 
   /// The matrix itself, if its columns lie in memory as the pool's do.
   [[nodiscard]] std::optional<Column> in_place(const std::vector<Column>& columns) const {
@@ -83,7 +84,7 @@ Batch pooled_batch(const ClassErrand& errand, Pool& pool) {
   const ClassDataset& dataset = errand.dataset;
   const std::vector<Column>& scores = errand.model.scores;
   const bool wide = common_type(scores) == Type::float64;
-  Batch batch{.rows = pool.size(), .stream = errand.stream};
+  Batch batch{.rows = pool.size(), .stream = errand.stream, .neighbours = pool.row_step()};
   batch.jobs = {{wide ? pool.gather<double>(scores) : pool.gather<float>(scores), errand.model.lower}};
   batch.truths = {{dataset.multilabel
                        ? pool.gather<std::uint8_t>(dataset.labels)
@@ -94,6 +95,8 @@ Batch pooled_batch(const ClassErrand& errand, Pool& pool) {
   }
   return batch;
 }
+
+}  // namespace
 
 void sweep_pool(Backend& backend, const Batch& batch, std::span<Subject* const> subjects) {
   const Census census = backend.load(batch);
@@ -107,8 +110,6 @@ void sweep_pool(Backend& backend, const Batch& batch, std::span<Subject* const> 
                                 over_width(areas[1], answers.areas[2 * segment + 1], total)};
   }
 }
-
-}  // namespace
 
 void sweep_pooled_classes(const ClassErrand& errand, Backend& if_too_large) {
   std::vector<std::int32_t> ids;

@@ -9,9 +9,9 @@
 #include "cli/bench_runs.hpp"
 #include "cli/common_options.hpp"
 #include "cli/devices.hpp"
-#include "cli/record_table.hpp"
 #include "cli/synthetic.hpp"
 #include "report/figures.hpp"
+#include "support/record_table.hpp"
 #include "support/text.hpp"
 #include "support/workers.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "cli/file_command.hpp"
 #include "report/class_document.hpp"
+#include "uncertainty/gate_needs.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -20,20 +21,20 @@ struct ClassOptions : FileOptions {
 };
 
 Report evaluate_and_save(const ClassOptions& options, const Typed& typed) {
-  FileRun run(options, std::to_array<std::string_view>({"overall", "classes", "averages", "notes"}));
+  FileRun run(options, with_tables_of(options.request.uncertainty, {"overall", "classes", "averages", "notes"}));
   Report report = run.evaluate(options.job, options.request, typed);
   run.save(report);
   return report;
 }
 
 Exit run(ClassOptions& options, const Typed& typed) {
-  options.request.validate();
+  options.request = completed(options.request);
   find_inputs(options, typed, "classes", "preds.csv --label severity --score 'p_*'");
   const Report report = evaluate_and_save(options, typed);
   print(
       report, options.format, [&] { return class_document(report, options.request, options.length); },
       options.job.execution.threads);
-  return Exit::done;
+  return report.passed() ? Exit::done : Exit::gate_failed;
 }
 
 }  // namespace

@@ -14,7 +14,7 @@
 
 namespace scoresweep::detail {
 
-enum class Exit : std::uint8_t { done = 0, bad_input = 2, system_fault = 3 };
+enum class Exit : std::uint8_t { done = 0, gate_failed = 1, bad_input = 2, system_fault = 3 };
 
 /// An option, bound to what it fills.
 struct Parameter {

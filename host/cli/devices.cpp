@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "cli/common_options.hpp"
-#include "cli/record_table.hpp"
 #include "report/figures.hpp"
+#include "support/record_table.hpp"
 
 namespace scoresweep::detail {
 namespace {

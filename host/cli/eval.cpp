@@ -5,6 +5,7 @@
 #include "cli/file_command.hpp"
 #include "cli/tally_file.hpp"
 #include "report/eval_document.hpp"
+#include "uncertainty/gate_needs.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -16,6 +17,9 @@ constexpr std::string_view kExamples = R"(  Rank some models, with the default o
   See what a 1% false positive rate means in production, where positives are rarer:
     scoresweep eval scores.csv --label harmful --score v2 --at fpr=0.01 \
         --prevalence 0.01,0.001 --volume 1e6
+  Ask whether v2 is really better than v1, and fail the build if it may be worse:
+    scoresweep eval scores.csv --label harmful --score v1,v2 --baseline v1 \
+        --require 'roc_auc.delta.low>=-0.002'
   Choose thresholds on one day, and check them by country on the next:
     scoresweep eval logs/day=1 --label harmful --score v2 --out monday
     scoresweep eval logs/day=2 --label harmful --score v2 --by country \
@@ -42,7 +46,7 @@ std::vector<std::string_view> tables_of(const Request& request) {
   if (!request.max_fpr.empty()) tables.emplace_back("partial_roc");
   if (!request.min_recall.empty()) tables.emplace_back("partial_pr");
   if (request.calibration) tables.insert(tables.end(), {"calibration", "reliability"});
-  return tables;
+  return with_tables_of(request.uncertainty, tables);
 }
 
 Report evaluate_and_save(const EvalOptions& options, const Typed& typed) {
@@ -59,13 +63,13 @@ Report evaluate_and_save(const EvalOptions& options, const Typed& typed) {
 
 Exit run(EvalOptions& options, const Typed& typed) {
   if (!options.thresholds_from.empty()) options.request.thresholds_from = read_thresholds(options.thresholds_from);
-  options.request.validate();
+  options.request = completed(options.request);
   find_inputs(options, typed, "eval", "scores.csv --label harmful --score 'score_*'");
   const Report report = evaluate_and_save(options, typed);
   print(
       report, options.format, [&] { return eval_document(report, options.request, options.length); },
       options.job.execution.threads);
-  return Exit::done;
+  return report.passed() ? Exit::done : Exit::gate_failed;
 }
 
 }  // namespace

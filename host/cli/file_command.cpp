@@ -46,6 +46,13 @@ void find_inputs(FileOptions& options, const Typed& typed, std::string_view comm
   options.job.inputs = list_inputs(typed.inputs);
 }
 
+std::vector<std::string_view> with_tables_of(const Uncertainty& asked, std::vector<std::string_view> tables) {
+  if (asked.has_intervals()) tables.emplace_back("intervals");
+  if (asked.baseline) tables.emplace_back("comparisons");
+  if (!asked.require.empty()) tables.emplace_back("gates");
+  return tables;
+}
+
 FileRun::FileRun(const FileOptions& options, std::span<const std::string_view> tables, fs::path also_read)
     : workers_(options.job.execution.threads), outputs_(files_read(options.job, std::move(also_read))) {
   if (!options.out.empty()) folder_.emplace(outputs_, options.out, tables);

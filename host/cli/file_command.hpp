@@ -33,6 +33,9 @@ void accept_file_options(Command& command, FileOptions& options);
 /// Finds the inputs. Throws InputError if none is named, and then shows the options of the `example`.
 void find_inputs(FileOptions& options, const Typed& typed, std::string_view command, std::string_view example);
 
+/// Those, and the tables of intervals, comparisons and gates that are asked for.
+std::vector<std::string_view> with_tables_of(const Uncertainty& asked, std::vector<std::string_view> tables);
+
 /// One evaluation and its output files, all of which are claimed before any row is read.
 class FileRun {
  public:

@@ -7,6 +7,7 @@
 #include "cpu/job_sweeper.hpp"
 #include "cpu/judge.hpp"
 #include "cpu/neighbours.hpp"
+#include "cpu/pairing.hpp"
 #include "cpu/reduce.hpp"
 
 namespace scoresweep::detail::cpu {
@@ -67,6 +68,10 @@ class CpuBackend : public Backend {
     const std::int64_t jobs = std::ssize(batch_->jobs);
     Workers alone(1);
     Workers& team = batch_->rows * jobs < kLeastScoresToShare ? alone : workers_;
+    if (questions.paired) {
+      answers.disagreements = pairing_.compare(*batch_, census_, team);
+      return answers;
+    }
     const bool job_each = !questions.on_sweep && batch_->rows <= kMostRowsForOneThread &&
                           jobs >= std::min<std::int64_t>(bins_.size(), 4 * team.count());
     const auto runs = runs_of_neighbours(batch.jobs, job_each ? (jobs + team.count() - 1) / team.count() : 1);
@@ -89,6 +94,7 @@ class CpuBackend : public Backend {
   const Batch* batch_ = nullptr;
   Census census_;
   Bins bins_;
+  Pairing pairing_;
 };
 
 }  // namespace

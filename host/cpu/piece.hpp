@@ -16,6 +16,7 @@ struct Stretch {
   const double* weights = nullptr;          ///< null without weights
   const std::uint32_t* segments = nullptr;  ///< null unless segments are mixed
   std::int64_t size = 0;
+  std::uint32_t* slots = nullptr;  ///< if not null, the ranker writes each row's here, maybe over the keys
 };
 
 template <class Key>

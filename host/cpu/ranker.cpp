@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <limits>
 #include <numeric>
 
@@ -132,6 +133,7 @@ void Ranker<Key>::index_pivots(std::int64_t rows) {
 template <class Key>
 template <class Sum>
 Sum* Ranker<Key>::count(std::span<const Stretch<Key>> stretches, int unit_exponent, Buffer& memory) {
+  constexpr std::int64_t kMostPivotsInCache = 1 << 17;  // only a piece that was not dealt has more
   HWY_EXPORT_T(table, find_slots<Key>);
   const Key* const bounds = bounds_.data<Key>();
   Sum* const sums = memory.reserve<Sum>(2 * size_ + 1);
@@ -143,6 +145,9 @@ Sum* Ranker<Key>::count(std::span<const Stretch<Key>> stretches, int unit_expone
       const Key* keys = stretch.keys + block.first;
       if (indexed_) {
         map_.apply(keys, block.count, slots.data());
+        for (std::int64_t i = 0; size_ > kMostPivotsInCache && i < block.count; ++i) {
+          hwy::Prefetch(bounds + first_bound_.data<std::uint32_t>()[slots[i]]);
+        }
         HWY_DYNAMIC_DISPATCH_T(table)(bounds, first_bound_.data<std::uint32_t>(), keys, block.count, next.keys,
                                       slots.data());
       } else {
@@ -152,6 +157,8 @@ Sum* Ranker<Key>::count(std::span<const Stretch<Key>> stretches, int unit_expone
           slots[i] = reached;
         }
       }
+      if (stretch.slots != nullptr)
+        std::memcpy(stretch.slots + block.first, slots.data(), block.count * sizeof slots[0]);
       if constexpr (std::is_same_v<Sum, Mass>) {
         add_masses(stretch.weights + block.first, slots.data(), block.count, unit_exponent, next.weights, sums);
       } else {

@@ -39,6 +39,10 @@ HWY_INLINE Mean sum_block(const Area& area, const Sweep& sweep, std::int64_t fir
     if (block.above.fp >= limit) return roc_term(block, limit);
     if (block.at.fp <= limit)
       return sum_terms(sweep, first, last, [=](Step step) HWY_ATTR { return pairs_won(step, limit); });
+  } else if (const Counts total = sweep.total; area.kind == Area::Kind::positives_squared_loss) {
+    return sum_terms(sweep, first, last, [=](Step step) HWY_ATTR { return positives_squared_loss(step, total); });
+  } else if (area.kind == Area::Kind::negatives_squared_loss) {
+    return sum_terms(sweep, first, last, [=](Step step) HWY_ATTR { return negatives_squared_loss(step, total); });
   } else if (const double min_tp = area.min_recall * sweep.total.tp; block.at.tp <= min_tp) {
     return {};
   } else if (block.above.tp >= min_tp && area.kind == Area::Kind::pr_step) {

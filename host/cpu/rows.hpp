@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 
 #include "backend/backend.hpp"
 
@@ -27,6 +28,8 @@ struct RowRange {
     return {first + skipped, std::min(size, count - skipped)};
   }
 
+  [[nodiscard]] auto each() const { return std::views::iota(first, first + count); }
+
   template <class Visit>
   void for_each_block(Visit visit) const {
     for (std::int64_t done = 0; done < count; done += kBlockRows) {
@@ -35,6 +38,14 @@ struct RowRange {
   }
 };
 
+/// Calls `visit` with parts of the rows, side by side if they are many.
+template <class Visit>
+void share_rows(Workers& workers, std::int64_t rows, Visit visit) {
+  constexpr std::int64_t kPartRows = 64 * kBlockRows;
+  const std::int64_t parts = rows / kPartRows + 1;
+  workers.run(parts, [&](std::int64_t part, int) { visit(RowRange{0, rows}.part(part, parts)); });
+}
+
 // These four throw InvalidRows at a value that is out of range.
 template <class Key>
 void read_keys(const Job& job, RowRange rows, Key* keys);
@@ -42,6 +53,14 @@ void read_keys(const Job& job, RowRange rows, Key* keys);
 std::int64_t read_flags(const Truth& truth, RowRange rows, std::uint8_t* flags);
 void read_weights(const Column& column, RowRange rows, double* weights);
 void read_segments(const Segments& segments, RowRange rows, std::uint32_t* ids);
+
+/// Writes twice each row's segment, plus 1 for a negative. Takes up to a block of rows.
+inline void read_runs(const Batch& batch, int truth, RowRange rows, std::uint32_t* runs) {
+  std::uint8_t flags[kBlockRows];
+  read_flags(batch.truths[truth], rows, flags);
+  if (batch.segments) read_segments(*batch.segments, rows, runs);
+  for (std::int64_t i = 0; i < rows.count; ++i) runs[i] = (batch.segments ? 2 * runs[i] : 0) + 1 - flags[i];
+}
 
 /// Appends each key to its class, and returns how many are positive.
 template <class Key>

@@ -11,6 +11,9 @@
 #include "driver/downloads.hpp"
 #include "driver/streaming.hpp"
 #include "support/memory.hpp"
+#include "uncertainty/assess.hpp"
+#include "uncertainty/binary_evidence.hpp"
+#include "uncertainty/gate_needs.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -22,13 +25,14 @@ bool has_device_column(const Dataset& dataset) {
 }
 
 /// For host columns. The GPU's time is nearly all start-up and upload.
-bool gpu_would_be_faster(const Dataset& dataset, int threads, bool started) {
+bool gpu_would_be_faster(const Dataset& dataset, int replicates, int threads, bool started) {
   constexpr double kStartSeconds = 0.3;
   constexpr double kCallSeconds = 3e-4;
   constexpr double kUploadBytesPerSecondPerThread = 6e9;
   constexpr double kUploadBytesPerSecond = 25e9;
   constexpr double kCpuSecondsPerScore = 2e-9;
   constexpr double kWeightsSlowdown = 3;
+  constexpr double kSweepsPerReplicate = 0.4;
 
   const auto rows = static_cast<double>(dataset.labels.size);
   double bytes = 0;
@@ -36,8 +40,9 @@ bool gpu_would_be_faster(const Dataset& dataset, int threads, bool started) {
   const double upload = bytes / std::min(kUploadBytesPerSecond, kUploadBytesPerSecondPerThread * threads);
   const double sweep = rows * static_cast<double>(dataset.models.size()) * kCpuSecondsPerScore / threads;
   const auto passes = static_cast<double>(1 + dataset.slicings.size() + (dataset.groups ? 1 : 0));
-  return (started ? 0 : kStartSeconds) + passes * (kCallSeconds + upload) <
-         passes * sweep * (dataset.weights ? kWeightsSlowdown : 1);
+  const double calls = 1 + replicates * static_cast<double>(dataset.models.size());
+  return (started ? 0 : kStartSeconds) + passes * (calls * kCallSeconds + upload) <
+         passes * sweep * (1 + replicates * kSweepsPerReplicate) * (dataset.weights ? kWeightsSlowdown : 1);
 }
 
 int checked_threads(int threads) {
@@ -50,10 +55,11 @@ int checked_threads(int threads) {
 Engine::Engine(Execution execution, std::optional<std::int64_t> memory)
     : wanted_(execution.device), memory_(memory), workers_(checked_threads(execution.threads)) {}
 
-Device Engine::device_for(const Dataset& dataset) {
+Device Engine::device_for(const Dataset& dataset, const Uncertainty& asked) {
   if (wanted_ != Device::automatic) return wanted_;
   if (has_device_column(dataset)) return Device::gpu;
-  if (!gpu_would_be_faster(dataset, workers_.count(), gpu_ != nullptr)) return Device::cpu;
+  const int replicates = asked.for_all_metrics() ? asked.replicates() : 0;
+  if (!gpu_would_be_faster(dataset, replicates, workers_.count(), gpu_ != nullptr)) return Device::cpu;
   if (!has_gpu_) has_gpu_ = !find_gpus().usable.empty();
   return *has_gpu_ ? Device::gpu : Device::cpu;
 }
@@ -64,26 +70,27 @@ Backend& Engine::backend(Device device) {
   return *(cpu_ ? cpu_ : cpu_ = make_cpu_backend(workers_));
 }
 
-Report Engine::evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream) {
-  request.validate();
+Report Engine::evaluate(const Dataset& dataset, const Request& asked, CUstream_st* stream) {
+  const Request request = completed(asked);
   check_shape(dataset);
-  const Device device = device_for(dataset);
+  const Device device = device_for(dataset, request.uncertainty);
   Results results;
   try {
     measure(dataset, request, device, stream, results);
   } catch (const InvalidRows&) {
     explain_invalid_rows(Downloads(stream).fetch_all(dataset));
   }
-  return report_of(std::move(results), device, dataset.labels.size);
+  return report(std::move(results), std::array{StoredRows{dataset, {}}}, device, stream);
 }
 
-Report Engine::evaluate(const StoredRows& rows, const Request& request) {
-  if (rows.extents.empty()) return evaluate(rows.outline, request);
-  request.validate();
+Report Engine::evaluate(const StoredRows& rows, const Request& asked) {
+  if (rows.extents.empty()) return evaluate(rows.outline, asked);
+  const Request request = completed(asked);
+  check_spilled(request.uncertainty);
   const Device device = device_for(rows.outline);
   Results results;
   measure(rows, request, device, results);
-  return report_of(std::move(results), device, rows.outline.labels.size);
+  return report(std::move(results), {&rows, 1}, device);
 }
 
 void Engine::measure(const StoredRows& rows, const Request& request, Device device, Results& results) {
@@ -132,9 +139,16 @@ Settings settings_of(Device device, std::int64_t rows) {
   return {std::string(version()), device == Device::gpu ? "gpu" : device == Device::cpu ? "cpu" : "reference", rows};
 }
 
-Report report_of(Results results, Device device, std::int64_t rows) {
+Report Engine::report(Results results, std::span<const StoredRows> rows, Device device, CUstream_st* stream) {
   const auto shared = std::make_shared<const Results>(std::move(results));
-  return {settings_of(device, rows), tables_of(shared), notes_on(*shared), sketches_of(shared)};
+  Report report{settings_of(device, rows.front().outline.labels.size), tables_of(shared), notes_on(*shared),
+                sketches_of(shared)};
+  const Uncertainty& asked = shared->common().plan().request().uncertainty;
+  if (asked.is_asked()) {
+    BinaryEvidence evidence(*this, device, *shared, rows, stream);
+    assess(report, asked, evidence, workers_, memory());
+  }
+  return report;
 }
 
 }  // namespace scoresweep::detail

@@ -23,17 +23,19 @@ class Engine {
 
   /// Adds the models of valid rows to `results`.
   void measure(const StoredRows& rows, const Request& request, Device device, Results& results);
+  /// With intervals, comparisons and gates. `rows` are those that were measured: all models together, or each alone.
+  Report report(Results results, std::span<const StoredRows> rows, Device device, CUstream_st* stream = nullptr);
   void tally(const StoredRows& rows, const TallyRequest& request);
 
   /// Never `automatic`. Starts CUDA only if the GPU would be the faster.
-  Device device_for(const Dataset& dataset);
+  Device device_for(const Dataset& dataset, const Uncertainty& asked = {});
   Backend& backend(Device device);
   Workers& workers() { return workers_; }
+  [[nodiscard]] bool fits(const Dataset& dataset, Device device);
+  [[nodiscard]] std::int64_t memory() const;
 
  private:
   void measure(const Dataset& dataset, const Request& request, Device device, CUstream_st* stream, Results& results);
-  [[nodiscard]] bool fits(const Dataset& dataset, Device device);
-  [[nodiscard]] std::int64_t memory() const;
 
   Device wanted_;
   std::optional<std::int64_t> memory_;
@@ -45,6 +47,5 @@ class Engine {
 };
 
 Settings settings_of(Device device, std::int64_t rows);
-Report report_of(Results results, Device device, std::int64_t rows);
 
 }  // namespace scoresweep::detail

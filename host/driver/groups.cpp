@@ -9,6 +9,7 @@ namespace {
 struct GroupsInSlices {
   std::vector<std::int64_t> ids;       // by row
   std::vector<std::int64_t> slice_of;  // by id
+  std::vector<std::int64_t> group_of;  // by id
 };
 
 GroupsInSlices cross(const Groups& groups, const Slicing& slicing) {
@@ -26,7 +27,7 @@ GroupsInSlices cross(const Groups& groups, const Slicing& slicing) {
     by_slice[next[slice_at(row)]++] = {row, value_at<std::int64_t>(groups.ids, row)};
   }
 
-  GroupsInSlices crossed{std::vector<std::int64_t>(rows), {}};
+  GroupsInSlices crossed{std::vector<std::int64_t>(rows), {}, {}};
   std::vector<std::int64_t> latest_id(groups.count, -1);
   for (std::int64_t slice = 0, i = 0; slice < std::ssize(slicing.slices); ++slice) {
     for (const std::int64_t first_id = std::ssize(crossed.slice_of); i < next[slice]; ++i) {
@@ -34,25 +35,12 @@ GroupsInSlices cross(const Groups& groups, const Slicing& slicing) {
       if (id < first_id) {
         id = std::ssize(crossed.slice_of);
         crossed.slice_of.push_back(slice);
+        crossed.group_of.push_back(by_slice[i].group);
       }
       crossed.ids[by_slice[i].row] = id;
     }
   }
   return crossed;
-}
-
-void add_group(GroupSums& sums, Mean pairs, Counts total) {
-  if (total.tp == 0 || total.fp == 0) {
-    sums.skipped += total.tp > 0 || total.fp > 0 ? 1 : 0;
-    return;
-  }
-  const double area = pairs.sum / pairs.weight;
-  ++sums.used;
-  sums.areas += area;
-  sums.positives += total.tp;
-  sums.negatives += total.fp;
-  sums.areas_by_positives += area * total.tp;
-  sums.areas_by_negatives += area * total.fp;
 }
 
 }  // namespace
@@ -63,7 +51,8 @@ double GroupSums::weighted_mean(const Scale& scale) const {
                              (positive * positives + negative * negatives));
 }
 
-GroupAreas::GroupAreas(const Dataset& dataset) : models_(dataset.models.size()) {
+GroupAreas::GroupAreas(const Dataset& dataset, bool keep_terms)
+    : models_(dataset.models.size()), keeps_terms_(keep_terms) {
   sums_.emplace_back(models_);
   for (const Slicing& slicing : dataset.slicings) sums_.emplace_back(slicing.slices.size() * models_);
 }
@@ -82,11 +71,39 @@ void GroupAreas::add(Backend& backend, const Dataset& part, Units units, CUstrea
     const std::int64_t count = batch.segment_count();
     for (std::size_t model = 0; model < models_; ++model) {
       for (std::int64_t group = 0; group < count; ++group) {
-        add_group(sums_[cut][(cut == 0 ? 0 : crossed.slice_of[group]) * models_ + model],
-                  answers.areas[model * count + group], to_counts(census.totals[group], part.weights.has_value()));
+        const Mean pairs = answers.areas[model * count + group];
+        const Term term{static_cast<std::uint32_t>(cut),
+                        static_cast<std::uint32_t>((cut == 0 ? 0 : crossed.slice_of[group]) * models_ + model),
+                        cut == 0 ? group : crossed.group_of[group], pairs.sum / pairs.weight,
+                        to_counts(census.totals[group], part.weights.has_value())};
+        add_term(term, 1);
+        if (keeps_terms_) terms_.push_back(term);
       }
     }
   }
+}
+
+void GroupAreas::add_term(const Term& term, std::int64_t times) {
+  GroupSums& sums = sums_[term.cut][term.place];
+  if (term.total.tp == 0 || term.total.fp == 0) {
+    sums.skipped += term.total.tp > 0 || term.total.fp > 0 ? times : 0;
+    return;
+  }
+  const Counts total{term.total.tp * times, term.total.fp * times};
+  sums.used += times;
+  sums.areas += term.area * times;
+  sums.positives += total.tp;
+  sums.negatives += total.fp;
+  sums.areas_by_positives += term.area * total.tp;
+  sums.areas_by_negatives += term.area * total.fp;
+}
+
+GroupAreas GroupAreas::redrawn(const std::function<std::int64_t(std::int64_t)>& times) const {
+  GroupAreas areas;
+  areas.models_ = models_;
+  for (const auto& sums : sums_) areas.sums_.emplace_back(sums.size());
+  for (const Term& term : terms_) areas.add_term(term, times(term.group));
+  return areas;
 }
 
 }  // namespace scoresweep::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "driver/measurement.hpp"
@@ -25,7 +26,8 @@ struct GroupSums {
 /// The ROC-AUC within groups, for every model and slice.
 class GroupAreas {
  public:
-  explicit GroupAreas(const Dataset& dataset);
+  /// To be `redrawn`, it must keep what each group added.
+  explicit GroupAreas(const Dataset& dataset, bool keep_terms = false);
 
   /// Adds whole groups: all of the dataset, or a part of it. With slices, the ids must be in host memory.
   void add(Backend& backend, const Dataset& part, Units units, CUstream_st* stream);
@@ -34,8 +36,25 @@ class GroupAreas {
     return sums_[place.cut][place.segment * models_ + model];
   }
 
+  /// The sums with each group taken so many times.
+  [[nodiscard]] GroupAreas redrawn(const std::function<std::int64_t(std::int64_t group)>& times) const;
+
  private:
-  std::size_t models_;
+  /// One group under one model.
+  struct Term {
+    std::uint32_t cut;
+    std::uint32_t place;  // among the sums of its cut
+    std::int64_t group;
+    double area;
+    Counts total;
+  };
+
+  GroupAreas() = default;
+  void add_term(const Term& term, std::int64_t times);
+
+  std::size_t models_ = 0;
+  bool keeps_terms_ = false;
+  std::vector<Term> terms_;
   std::vector<std::vector<GroupSums>> sums_;  // by cut, then by slice and model
 };
 

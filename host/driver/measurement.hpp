@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -51,6 +52,11 @@ class Measurement {
   [[nodiscard]] bool in_whole_rows() const { return !plan().weighted() || weights_are_counts_; }
   [[nodiscard]] Units units() const { return stages_.front().census.units; }
   [[nodiscard]] Counts total(Place place) const;  ///< in the units of the sweep
+
+  /// From the units of the sweep to the rows' own weights.
+  [[nodiscard]] Counts in_weight(Counts counts) const {
+    return {std::ldexp(counts.tp, units().positive_exponent), std::ldexp(counts.fp, units().negative_exponent)};
+  }
 
   /// An area of the plan, over its width. NaN where it is undefined.
   [[nodiscard]] double area(std::size_t model, Place place, const Area& area) const;

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
+#include <utility>
 
 #include <scoresweep/classes.hpp>
 #include <scoresweep/error.hpp>
@@ -74,7 +76,43 @@ Cost cost(std::string_view typed) {
                    "type the cost of a miss and of a false alarm, such as --cost fn=100,fp=5");
 }
 
+template <class Whole>
+Whole whole_number(std::string_view option, std::string_view typed, Whole most) {
+  const std::string_view text = detail::trim(typed);
+  Whole exact = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), exact);
+  if (error == std::errc() && end == text.end() && std::cmp_greater_equal(exact, 0) && exact <= most) return exact;
+  const double real = detail::parse_number(text).value_or(-1);  // such as 1e4
+  if (real >= 0 && real <= std::min<double>(most, 0x1p53) && real == std::floor(real)) return static_cast<Whole>(real);
+  throw InputError(fmt::format("--{} takes a whole number from 0 to {}, not \"{}\"", option, most, typed));
+}
+
 using Typed = std::string_view;
+
+/// The options of any request that has an `uncertainty`, after its own.
+template <class Target, std::size_t kOwn>
+constexpr auto with_uncertainty(const std::array<Option<Target>, kOwn>& own) {
+  constexpr auto kShared = std::to_array<Option<Target>>({
+      {"ci", "LEVEL", "An interval for each metric, at a level such as 0.95", false,
+       [](Target& target, Typed typed) { target.uncertainty.ci = number("ci", typed); }},
+      {"bootstrap", "N", "Replicates for the intervals that have no closed form (default: 1000; 0 leaves those out)",
+       false,
+       [](Target& target, Typed typed) {
+         target.uncertainty.bootstrap = whole_number("bootstrap", typed, Uncertainty::kMostReplicates);
+       }},
+      {"seed", "S", "Which replicates are drawn (default: 0)", false,
+       [](Target& target, Typed typed) { target.uncertainty.seed = whole_number("seed", typed, UINT64_MAX); }},
+      {"baseline", "MODEL", "Compare every other model with this one, on the same rows", false,
+       [](Target& target, Typed typed) { target.uncertainty.baseline = typed; }},
+      {"require", "GATE",
+       "Exit with status 1 unless this holds: 'recall@fpr=0.01>=0.8', 'roc_auc.delta.low>=-0.002' or "
+       "'slices:roc_auc>=0.7'",
+       true, [](Target& target, Typed typed) { target.uncertainty.require.emplace_back(typed); }},
+  });
+  std::array<Option<Target>, kOwn + kShared.size()> all{};
+  std::ranges::copy(kShared, std::ranges::copy(own, all.begin()).out);
+  return all;
+}
 
 constexpr auto kOptions = std::to_array<Option<Request>>({
     {"at", "RULE",
@@ -170,8 +208,14 @@ constexpr auto kClassOptions = std::to_array<Option<ClassRequest>>({
 
 }  // namespace
 
-std::span<const Option<ClassRequest>> class_request_options() { return kClassOptions; }
+std::span<const Option<ClassRequest>> class_request_options() {
+  static constexpr auto kAll = with_uncertainty(kClassOptions);
+  return kAll;
+}
 
-std::span<const Option<Request>> request_options() { return kOptions; }
+std::span<const Option<Request>> request_options() {
+  static constexpr auto kAll = with_uncertainty(kOptions);
+  return kAll;
+}
 
 }  // namespace scoresweep

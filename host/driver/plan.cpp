@@ -27,13 +27,6 @@ void drop_repeats(std::vector<double>& values) {
   values = std::move(distinct);
 }
 
-std::vector<Rule> default_rules(const Request& request) {
-  if (!request.thresholds_from.empty()) return {};
-  std::vector<Rule> rules = {"fpr=0.01", "recall=0.9", "max-f1"};
-  if (request.cost) rules.emplace_back("min-cost");
-  return rules;
-}
-
 Goal weighed_goal(Goal::Kind kind, Fraction ratio, double target = 0) {
   return {kind, target, ratio.over, ratio.under};
 }
@@ -48,6 +41,13 @@ Fraction unit_of(int exponent) {
   return {std::ldexp(1.0, exponent), 1};
 }
 
+std::vector<Rule> rules_of(const Request& request) {
+  if (request.at || !request.thresholds_from.empty()) return request.at.value_or(std::vector<Rule>());
+  std::vector<Rule> rules = {"fpr=0.01", "recall=0.9", "max-f1"};
+  if (request.cost) rules.emplace_back("min-cost");
+  return rules;
+}
+
 Plan::Plan(Request request, const Census& overall, bool weighted)
     : request_(std::move(request)),
       weighted_(weighted),
@@ -59,6 +59,9 @@ Plan::Plan(Request request, const Census& overall, bool weighted)
   add_rules();
 
   areas_.push_back({});
+  if (request_.uncertainty.has_intervals()) {
+    areas_.insert(areas_.end(), {{Area::Kind::positives_squared_loss}, {Area::Kind::negatives_squared_loss}});
+  }
   for (const double limit : request_.max_fpr) areas_.push_back({.max_fpr = limit});
   for (const Scenario& scenario : scenarios_) {
     if (scenario.scale) add_questions(*scenario.scale);
@@ -94,7 +97,7 @@ void Plan::add_rules() {
   for (const ChosenThreshold& chosen : request_.thresholds_from) {
     if (find(chosen.rule) == rules_.end()) rules_.push_back({chosen.rule, std::nullopt});
   }
-  for (const Rule& rule : request_.at ? *request_.at : default_rules(request_)) {
+  for (const Rule& rule : rules_of(request_)) {
     const auto same = find(rule.text);
     if (same == rules_.end()) {
       rules_.push_back({rule.text, rule});

@@ -29,6 +29,9 @@ struct PointRule {
 /// What a count of 1 weighs. Throws InputError if the weights are too large or too small to work with.
 Fraction unit_of(int exponent);
 
+/// Those of `at`, or else the default ones.
+std::vector<Rule> rules_of(const Request& request);
+
 /// A request in the terms of a back end, once the totals of the two classes are known.
 class Plan {
  public:

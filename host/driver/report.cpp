@@ -1,37 +1,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <memory>
 
 #include <scoresweep/error.hpp>
 #include <scoresweep/report.hpp>
 
-#include "support/text.hpp"
+#include "driver/metric_names.hpp"
 
 namespace scoresweep {
 namespace {
 
 Value value_of(const std::optional<std::string>& text) { return text ? Value{std::string_view(*text)} : Value{}; }
-
-/// Whether a row is at the rule, limit, class or average that follows the @ of a metric's name.
-bool is_at(const Table& table, std::int64_t row, std::string_view where) {
-  if (table.has("average")) return table.text(row, "average") == where;
-  if (table.has("class")) {
-    const std::string rule = table.has("rule") ? fmt::format("{}@", table.text(row, "rule")) : "";
-    return where == fmt::format("{}class={}", rule, table.text(row, "class"));
-  }
-  if (table.has("rule")) return table.text(row, "rule") == where;
-  for (const std::string_view limit : {"max_fpr", "min_recall"}) {
-    if (table.has(limit)) return table.number(row, limit) == detail::parse_number(where);
-  }
-  return (table.name() == "overall" || table.name() == "summary" || table.name() == "calibration") && where.empty();
-}
-
-}  // namespace
-
-namespace {
 
 struct ModelValue {
   std::string_view model;
@@ -41,27 +22,19 @@ struct ModelValue {
 /// The overall values of a metric: of one model or, if that is empty, of all.
 std::vector<ModelValue> values_of(const std::vector<Table>& tables, std::string_view name, std::string_view model,
                                   std::optional<double> scenario) {
-  const std::size_t mark = std::min(name.find('@'), name.size());
-  const std::string_view field = name.substr(0, mark);
-  const std::string_view where = name.substr(std::min(mark + 1, name.size()));
+  const auto [field, where] = detail::MetricName::parse(name);
   std::vector<ModelValue> found;
   for (const Table& table : tables) {
-    if (!table.has(field) || table.name() == "grid") continue;
+    if (!table.has(field) || !detail::names_metrics(table)) continue;
     for (std::int64_t row = 0; row < table.size(); ++row) {
       const bool in_scenario = !table.has("scenario") || table.number(row, "scenario") == scenario;
       if (in_scenario && table.slice(row).empty() && (model.empty() || table.text(row, "model") == model) &&
-          is_at(table, row, where)) {
+          detail::where_of(table, row) == where) {
         found.push_back({table.text(row, "model"), table.number(row, field)});
       }
     }
   }
   return found;
-}
-
-bool lower_is_better(std::string_view name) {
-  constexpr auto kLosses = std::to_array<std::string_view>(
-      {"fp", "fn", "fpr", "cost", "brier", "log_loss", "normalized_entropy", "ece", "mce", "hamming_loss"});
-  return std::ranges::count(kLosses, name.substr(0, name.find('@'))) > 0;
 }
 
 }  // namespace
@@ -104,6 +77,14 @@ const Table& Report::table(std::string_view table) const {
   throw InputError(fmt::format("the report has no {} table: the request did not ask for it", table));
 }
 
+bool Report::passed() const {
+  const Table* gates = find("gates");
+  for (std::int64_t row = 0; gates != nullptr && row < gates->size(); ++row) {
+    if (!std::get<bool>(gates->cell(row, "passed"))) return false;
+  }
+  return true;
+}
+
 Table Report::notes_table() const {
   const auto all = std::make_shared<const std::vector<Note>>(notes);
   const auto field = [&](std::string_view name, Value (*cell)(const Note&)) {
@@ -142,7 +123,9 @@ std::string_view Report::best(std::string_view name, std::optional<double> scena
   if (found.empty()) throw InputError(fmt::format("\"{}\" is undefined for every model", name), "the notes say why");
   const auto shortfall = [&](const ModelValue& one) {
     const double value = one.value.value_or(0);
-    return name == "predicted_over_observed" ? std::abs(value - 1) : lower_is_better(name) ? value : -value;
+    return name == "predicted_over_observed"           ? std::abs(value - 1)
+           : detail::MetricName::parse(name).is_loss() ? value
+                                                       : -value;
   };
   return std::ranges::min(found, {}, shortfall).model;
 }

@@ -83,7 +83,18 @@ Rule::Rule(std::string_view typed) : text(detail::trim(typed)) {
   value = number.value_or(0);
 }
 
+void Uncertainty::validate() const {
+  if (ci) require_share("--ci", *ci, false, false);
+  scoresweep::require(replicates() >= 0 && replicates() <= kMostReplicates, "--bootstrap", replicates(),
+                      "from 0 to " + detail::with_commas(kMostReplicates));
+  for (const Gate& gate : require) {
+    if (!gate.delta || baseline) continue;
+    throw InputError(fmt::format("--require \"{}\" needs a model to compare with", gate.text), "add --baseline");
+  }
+}
+
 void Request::validate() const {
+  uncertainty.validate();
   if (at) {
     for (const Rule& rule : *at) validate_rule(rule, *this);
   }

@@ -11,6 +11,7 @@
 #include "io/scan.hpp"
 #include "io/tallies.hpp"
 #include "support/memory.hpp"
+#include "uncertainty/gate_needs.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -106,8 +107,8 @@ Report read_and_evaluate(const FileJob& job, std::int64_t memory, const Evaluate
 
 }  // namespace
 
-Report evaluate_files(FileJob job, const Request& request) {
-  request.validate();
+Report evaluate_files(FileJob job, const Request& asked) {
+  const Request request = completed(asked);
   if (job.inputs.empty()) throw InputError("no input is named");
   job.selection.cross_all_slices = job.on_tally != nullptr;
   if (reads_tallies(job)) return evaluate_tallies(job, request);
@@ -120,8 +121,8 @@ Report evaluate_files(FileJob job, const Request& request) {
   return read_and_evaluate(job, memory, evaluate);
 }
 
-Report evaluate_files(FileJob job, const ClassRequest& request) {
-  request.validate();
+Report evaluate_files(FileJob job, const ClassRequest& asked) {
+  const ClassRequest request = completed(asked);
   if (job.inputs.empty()) throw InputError("no input is named");
   job.selection.classes = true;
   validate(job.selection);

@@ -35,13 +35,14 @@ TallyInfo info_of(const Header& header, const std::string& file) {
   return info;
 }
 
-void refuse_row_options(const Selection& selection) {
+void refuse_row_options(const Selection& selection, const Uncertainty& asked) {
   const auto refuse = [](bool given, std::string_view option, std::string_view why) {
     if (given) throw InputError(fmt::format("{} cannot be used with tallies", option), std::string(why));
   };
   constexpr std::string_view kNeedsRows = "it needs single rows, which a tally does not keep: evaluate the raw files";
   constexpr std::string_view kSettled = "that was settled when they were saved, so leave it out";
   refuse(!selection.group.empty(), "--group", kNeedsRows);
+  refuse(asked.baseline.has_value(), "--baseline", kNeedsRows);
   refuse(!selection.join.empty(), "--join", kNeedsRows);
   refuse(!selection.weight.empty(), "--weight", kSettled);
   refuse(!selection.positive.empty() || !selection.negative.empty(), "--positive or --negative", kSettled);
@@ -85,7 +86,7 @@ bool reads_tallies(const FileJob& job) {
 }
 
 Report evaluate_tallies(const FileJob& job, const Request& request) {
-  refuse_row_options(job.selection);
+  refuse_row_options(job.selection, request.uncertainty);
   const std::string first_name = name_of(job.inputs.front());
   const Header first_header = open_plainly(job, 0)->header();
   const TallyInfo first = info_of(first_header, first_name);
@@ -114,12 +115,19 @@ Report evaluate_tallies(const FileJob& job, const Request& request) {
   });
 
   auto [models, rows] = collector.finish();
+  const std::optional<Weights>& weights = models.front().outline.weights;
+  if (request.uncertainty.has_intervals() && weights && !weights->are_counts) {
+    throw InputError("weighted tallies give no intervals",
+                     "those need each row's weight, which a tally does not keep: evaluate the raw files");
+  }
   if (job.on_tally) save_merged(job, engine, models, first, request.negative_rate);
   const Device device = engine.device_for(models.front().outline);
   Results results;
   for (const StoredRows& model : models) engine.measure(model, request, device, results);
   for (auto& slice : results.slices) slice.rows = rows[slice.place.cut][slice.place.segment];
-  return report_of(std::move(results), device, rows.front().front());
+  Report report = engine.report(std::move(results), models, device);
+  report.settings.rows_read = rows.front().front();
+  return report;
 }
 
 StoredRows save_tally(const FileJob& job, Engine& engine, const StoredRows& rows, double negative_rate) {

@@ -10,7 +10,15 @@
 namespace scoresweep::detail {
 
 struct Area {
-  enum class Kind : std::uint8_t { roc, pr_step, pr_interpolated, pr_trapezoid };
+  enum class Kind : std::uint8_t {
+    roc,
+    pr_step,
+    pr_interpolated,
+    pr_trapezoid,
+    // The mean square of the share of pairs that the positive loses, taken for each row of one class.
+    positives_squared_loss,
+    negatives_squared_loss,
+  };
 
   Kind kind = Kind::roc;
   double max_fpr = 1;          ///< ROC areas end here
@@ -101,8 +109,24 @@ SCORESWEEP_HOST_DEVICE inline Mean pr_term(Area::Kind kind, Step step, double mi
   return mean_over(inside, (first + outside * (last - first) + last) / 2);
 }
 
+SCORESWEEP_HOST_DEVICE inline Mean positives_squared_loss(Step step, Counts total) {
+  const double positives = step.at.tp - step.above.tp;
+  const double lost = (step.above.fp + step.at.fp) / 2;
+  return {positives * lost * lost, positives * total.fp * total.fp};
+}
+
+/// A negative's square counts the pairs of positives that it beats. Each such pair is summed at its higher positive.
+SCORESWEEP_HOST_DEVICE inline Mean negatives_squared_loss(Step step, Counts total) {
+  const double positives = step.at.tp - step.above.tp;
+  const double below = total.tp - step.at.tp;
+  const double lost = below * (step.above.fp + step.at.fp) + positives * (3 * step.above.fp + step.at.fp) / 4;
+  return {positives * lost, positives * (2 * below + positives) * total.fp};
+}
+
 SCORESWEEP_HOST_DEVICE inline Mean area_term(const Area& area, Step step, Counts total) {
   if (area.kind == Area::Kind::roc) return roc_term(step, area.max_fpr * total.fp);
+  if (area.kind == Area::Kind::positives_squared_loss) return positives_squared_loss(step, total);
+  if (area.kind == Area::Kind::negatives_squared_loss) return negatives_squared_loss(step, total);
   return pr_term(area.kind, weighted(step, area.negative_weight), area.min_recall * total.tp);
 }
 

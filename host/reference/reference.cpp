@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/backend.hpp"
+#include "metrics/placements.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -27,6 +28,7 @@ class Reference : public Backend {
   Answers measure(const Questions& questions) override {
     Answers answers;
     std::int64_t index = 0;
+    std::vector<double> first_placements(questions.paired ? batch_->rows : 0);
     for (std::size_t job = 0; job < batch_->jobs.size(); ++job) {
       const std::vector<Row> rows = sorted_rows(batch_->jobs[job]);
       auto row = rows.begin();
@@ -34,6 +36,7 @@ class Reference : public Backend {
         const Masses own_total = census_.totals[batch_->jobs[job].truth * batch_->segment_count() + segment];
         const auto [start, total] =
             questions.surroundings.empty() ? Surroundings{{}, own_total} : questions.surroundings[index];
+        const auto first_row = row;
         std::vector<WideKey> key;
         std::vector<double> tp, fp_above, fp;
         for (Masses sum = start; row != rows.end() && row->segment == segment;) {
@@ -50,6 +53,7 @@ class Reference : public Backend {
                           std::ssize(key), counts(start), counts(total)};
         if (questions.on_sweep) questions.on_sweep(index, sweep);
         answer(questions, job, sweep, answers);
+        if (questions.paired) answers.disagreements.push_back(compare(job, sweep, {first_row, row}, first_placements));
       }
     }
     if (questions.calibration) answers.calibration = calibrate(*questions.calibration);
@@ -73,6 +77,7 @@ class Reference : public Backend {
     std::int64_t segment;
     double score;
     Masses masses;
+    std::int64_t number;
   };
 
   static bool is_positive(const Truth& truth, std::int64_t row) {
@@ -120,7 +125,7 @@ class Reference : public Backend {
     for (std::int64_t row = 0; row < batch_->rows; ++row) {
       const double score = value_at(job.scores, row);
       if (std::isnan(score)) throw InvalidRows();
-      if (weight(row) > 0) rows.push_back({segment(row), score, masses(batch_->truths[job.truth], row)});
+      if (weight(row) > 0) rows.push_back({segment(row), score, masses(batch_->truths[job.truth], row), row});
     }
     std::ranges::sort(rows, [&](const Row& a, const Row& b) {
       if (a.segment != b.segment) return a.segment < b.segment;
@@ -158,6 +163,19 @@ class Reference : public Backend {
   static WideKey key_for(const Job& job, double score) {
     if (job.scores.type == Type::float64) return key_of<std::uint64_t>(score, job.lower);
     return key_of<std::uint32_t>(static_cast<float>(score), job.lower);
+  }
+
+  Counts compare(std::size_t job, const Sweep& sweep, std::span<const Row> rows, std::vector<double>& first) const {
+    long double positives = 0;
+    long double negatives = 0;
+    for (const Row& row : rows) {
+      const double own = placement(sweep, slot_of(sweep, key_for(batch_->jobs[job], row.score)), row.masses.tp > 0);
+      if (job == 0) first[row.number] = own;
+      const double square = (own - first[row.number]) * (own - first[row.number]);
+      positives += square * counts(row.masses).tp;
+      negatives += square * counts(row.masses).fp;
+    }
+    return {static_cast<double>(positives), static_cast<double>(negatives)};
   }
 
   static void answer(const Questions& questions, std::size_t job, const Sweep& sweep, Answers& answers) {

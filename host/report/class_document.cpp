@@ -6,6 +6,7 @@
 
 #include "report/eval_tables.hpp"
 #include "report/flat_slices.hpp"
+#include "report/uncertainty_sections.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -40,6 +41,8 @@ class ClassComposer {
         ranking_(lowest_first(overall_.models(), [this](std::int64_t model) { return -macro_f1({model}); })) {}
 
   Document compose() && {
+    add_gates(document_, report_, request_.uncertainty, length_);
+    add_comparisons(document_, report_, request_.uncertainty, length_);
     add_overall();
     add_averages();
     add_classes();
@@ -47,6 +50,7 @@ class ClassComposer {
     add_points();
     add_calibration(document_, report_, ranking_, length_);
     add_slices();
+    add_intervals(document_, report_, request_.uncertainty, length_);
     add_notes(document_, report_.notes, ranking_.size() > 1, length_);
     return std::move(document_);
   }

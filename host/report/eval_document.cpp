@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "report/eval_tables.hpp"
+#include "report/uncertainty_sections.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -21,11 +22,14 @@ void add_overview(Document& document, const Settings& settings, const EvalTables
 Document eval_document(const Report& report, const Request& request, Length length) {
   const EvalTables tables(report, request, length);
   Document document;
+  add_gates(document, report, request.uncertainty, length);
+  add_comparisons(document, report, request.uncertainty, length);
   add_overview(document, report.settings, tables);
   for (const auto add_section : {add_ranking, add_partial_areas, add_points, add_scenarios, add_grid, add_slices}) {
     add_section(document, tables);
   }
   add_calibration(document, report, tables.ranking, length);
+  add_intervals(document, report, request.uncertainty, length);
   add_notes(document, report.notes, tables.several_models(), length);
   return document;
 }

@@ -32,7 +32,9 @@ std::string rounded(double value, int decimals, double whole = 0) {
 
 }  // namespace
 
-std::string decimal(Figure value) { return value ? rounded(*value, 4, 1) : kUndefined; }
+std::string decimal(Figure value) { return decimal_beside(value, 1); }
+
+std::string decimal_beside(Figure value, double limit) { return value ? rounded(*value, 4, limit) : kUndefined; }
 
 std::string percent(Figure share) {
   if (!share) return kUndefined;

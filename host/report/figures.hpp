@@ -16,6 +16,9 @@ using Figure = std::optional<double>;
 /// An area or another score near 0 to 1: "0.9213", "0.000412".
 std::string decimal(Figure value);
 
+/// The same, with as many digits as tell it from `limit`.
+std::string decimal_beside(Figure value, double limit);
+
 /// A measured share: "61.4%", "1.00%", "0.0412%", "99.97%".
 std::string percent(Figure share);
 

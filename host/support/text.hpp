@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@ std::string_view trim(std::string_view text);
 
 /// Lowers ASCII letters only.
 std::string lower_case(std::string_view text);
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 
 /// The trimmed parts between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -65,6 +65,7 @@ struct ClassRequest {
   std::optional<Cost> cost{};
   std::optional<double> beta{};
   bool per_slice_thresholds = false;
+  Uncertainty uncertainty{};
 
   /// As that of a Request, for each class against the rest. A slice's first column is then "class".
   std::function<void(const CurvePiece&)> on_curve{};

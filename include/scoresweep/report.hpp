@@ -90,6 +90,9 @@ struct Report {
   [[nodiscard]] const Table* find(std::string_view table) const;   ///< null if it was not asked for
   [[nodiscard]] const Table& table(std::string_view table) const;  ///< throws InputError instead
 
+  /// False if a gate failed.
+  [[nodiscard]] bool passed() const;
+
   /// `notes` in the form of the other tables.
   [[nodiscard]] Table notes_table() const;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <scoresweep/dataset.hpp>
+#include <scoresweep/uncertainty.hpp>
 
 namespace scoresweep {
 
@@ -87,6 +88,7 @@ struct Request {
   bool per_slice_thresholds = false;
   /// Adds these rules, each model at its own threshold. With no `at`, they replace the default rules.
   std::vector<ChosenThreshold> thresholds_from{};
+  Uncertainty uncertainty{};
   /// Receives a point for every distinct score of every model and slice. Calls never overlap, and the pieces of one
   /// curve come in order.
   std::function<void(const CurvePiece&)> on_curve{};

@@ -102,6 +102,11 @@ class Report:
         """The model with the best overall value: the lowest of a loss, a cost or an error count, else the highest."""
         return self._result.best(name, scenario)
 
+    @property
+    def passed(self) -> bool:
+        """False if a gate of `require` failed."""
+        return "gates" not in self.tables or all(self.gates["passed"])
+
     def to_json(self) -> str:
         """What the command prints with `--format json`."""
         return self._result.json().decode()

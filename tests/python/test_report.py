@@ -88,3 +88,10 @@ def test_thresholds_carry_over(tmp_path):
         ss.evaluate([0, 1], [0, 1], thresholds_from=ss.evaluate([0, 0], [0, 1]))
     with pytest.raises(ValueError, match="no operating points"):
         ss.evaluate([0, 1], [0, 1], thresholds_from=ss.evaluate([0, 1], [0, 1], at=[]))
+
+
+def test_a_failed_gate_is_reported_and_raises_nothing(log, report):
+    gated = ss.evaluate(log.y, log.v1, require=["roc_auc.low>=0.5", "recall@fpr=0>=1"])
+    assert gated.gates["passed"] == [True, False]
+    assert not gated.passed
+    assert report.passed

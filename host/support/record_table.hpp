@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -14,19 +15,27 @@ namespace scoresweep::detail {
 template <class Record>
 class RecordTable {
  public:
-  explicit RecordTable(std::vector<Record> records)
-      : records_(std::make_shared<const std::vector<Record>>(std::move(records))) {}
+  /// `referents` owns what the records point to.
+  explicit RecordTable(std::vector<Record> records, std::shared_ptr<const void> referents = {})
+      : records_(std::make_shared<const std::vector<Record>>(std::move(records))), referents_(std::move(referents)) {}
 
   template <class Member, class RecordOrBase>
   RecordTable& field(std::string_view name, Member RecordOrBase::* member) {
-    fields_.push_back(
-        {name, [records = records_, member](std::int64_t row) { return value((*records)[row].*member); }});
+    fields_.push_back({name, [records = records_, referents = referents_, member](std::int64_t row) {
+                         return value((*records)[row].*member);
+                       }});
+    return *this;
+  }
+
+  RecordTable& constant(std::string_view name, Value cell) {
+    fields_.push_back({name, [cell, referents = referents_](std::int64_t) { return cell; }});
     return *this;
   }
 
   Table named(std::string_view name) { return {name, std::ssize(*records_), std::move(fields_)}; }
 
  private:
+  static Value value(double member) { return std::isnan(member) ? Value() : Value(member); }
   template <class Member>
   static Value value(const Member& member) {
     return member;
@@ -37,6 +46,7 @@ class RecordTable {
   }
 
   std::shared_ptr<const std::vector<Record>> records_;
+  std::shared_ptr<const void> referents_;
   std::vector<Table::Field> fields_;
 };
 

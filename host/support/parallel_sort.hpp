@@ -1,0 +1,14 @@
+#pragma once
+
+#include <hwy/base.h>
+
+#include <span>
+
+#include "support/workers.hpp"
+
+namespace scoresweep::detail {
+
+/// Ascending, by `hi` and then `lo`.
+void parallel_sort(std::span<hwy::uint128_t> values, Workers& workers);
+
+}  // namespace scoresweep::detail

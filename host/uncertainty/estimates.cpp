@@ -1,0 +1,103 @@
+#include "uncertainty/estimates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <scoresweep/error.hpp>
+
+#include "support/text.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr std::int64_t kMostEstimates = 5'000'000;
+
+/// These describe the sample, and not the model.
+bool is_bookkeeping(std::string_view column) {
+  return is_one_of(column, {"rows", "positives", "negatives", "prevalence", "groups_used", "groups_skipped",
+                            "threshold", "tp", "fp", "fn", "tn", "support"});
+}
+
+/// Appends a value that is new.
+template <class T>
+std::size_t number_of(std::vector<T>& seen, const T& value) {
+  const auto found = std::ranges::find(seen, value);
+  if (found != seen.end()) return found - seen.begin();
+  seen.push_back(value);
+  return seen.size() - 1;
+}
+
+}  // namespace
+
+double number_in(const Table& table, std::size_t field, std::int64_t row) {
+  const Value value = table.fields()[field].cell(row);
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
+  return std::holds_alternative<double>(value) ? std::get<double>(value) : NAN;
+}
+
+Catalogue::Catalogue(std::vector<Table> tables, const Uncertainty& asked) : tables_(std::move(tables)) {
+  for (std::size_t table = 0; table < tables_.size(); ++table) {
+    if (names_metrics(tables_[table])) list(table, asked);
+  }
+  for (std::vector<Estimate>& own : estimates) {
+    std::ranges::stable_sort(own, {}, &Estimate::key);
+    // Both kinds of partial area have a column `normalized`. At one limit, the name goes to the ROC area.
+    own.erase(std::ranges::unique(own, {}, &Estimate::key).begin(), own.end());
+  }
+}
+
+std::vector<Estimate> Catalogue::wanted_at(std::uint16_t table, const std::string& where, const Uncertainty& asked) {
+  std::vector<Estimate> wanted;
+  const auto fields = tables_[table].fields();
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    const MetricName name{std::string(fields[field].name), where};
+    const std::string text = name.text();
+    const bool usual = asked.for_all_metrics() && !is_bookkeeping(name.column);
+    if (!is_measured(name.column) || !(usual || std::ranges::count(asked.require, text, &Gate::metric) > 0)) continue;
+    if (!metric_numbers_.contains(text)) {
+      const std::uint32_t number = metrics.size();
+      metric_numbers_[metrics.emplace_back(name, text, usual).text] = number;
+    }
+    wanted.push_back({.metric = metric_numbers_[text], .table = table, .field = static_cast<std::uint16_t>(field)});
+  }
+  return wanted;
+}
+
+void Catalogue::list(std::uint16_t table, const Uncertainty& asked) {
+  const Table& rows = tables_[table];
+  std::map<std::string, std::vector<Estimate>> wanted;
+  std::size_t model = 0;
+  for (std::int64_t row = 0, first_row = 0; row < rows.size(); ++row) {
+    if (row == 0 || rows.text(row, "model") != models[model]) {
+      model = number_of(models, rows.text(row, "model"));
+      estimates.resize(models.size());
+      first_row = row;
+    }
+    const auto [slice, is_new] = slice_numbers_.try_emplace(rows.slice(row), slices.size());
+    if (is_new) slices.push_back(&rows.slice(row));
+    const std::size_t scenario = rows.has("scenario") ? number_of(scenarios, rows.number(row, "scenario")) : 0;
+    const auto [here, is_unseen] = wanted.try_emplace(where_of(rows, row));
+    if (is_unseen) here->second = wanted_at(table, here->first, asked);
+    for (Estimate estimate : here->second) {
+      estimate.slice = slice->second;
+      estimate.scenario = scenario;
+      estimate.row = row - first_row;
+      estimate.value = number_in(rows, estimate.field, row);
+      estimates[model].push_back(estimate);
+    }
+    if ((size_ += std::ssize(here->second)) > kMostEstimates) {
+      throw InputError(fmt::format("these models, slices and metrics would need more than {} intervals",
+                                   with_commas(kMostEstimates)),
+                       "evaluate fewer of them at once");
+    }
+  }
+}
+
+const Estimate* Catalogue::find(std::size_t model, const Estimate& like) const {
+  const auto found = std::ranges::lower_bound(estimates[model], like.key(), {}, &Estimate::key);
+  return found != estimates[model].end() && found->key() == like.key() ? &*found : nullptr;
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <scoresweep/report.hpp>
+#include <scoresweep/uncertainty.hpp>
+
+#include "driver/metric_names.hpp"
+
+namespace scoresweep::detail {
+
+/// One metric of one model, in one slice and scenario. Its first three members are positions in a Catalogue.
+struct Estimate {
+  std::uint32_t slice = 0;
+  std::uint32_t scenario = 0;
+  std::uint32_t metric = 0;
+  std::uint16_t table = 0;
+  std::uint16_t field = 0;
+  std::int64_t row = 0;  ///< among the model's own rows of that table
+  double value = 0;      ///< NaN where it is undefined
+
+  /// What the same estimate of another model shares.
+  [[nodiscard]] auto key() const { return std::tuple(slice, scenario, metric); }
+};
+
+/// NaN where the cell is null.
+double number_in(const Table& table, std::size_t field, std::int64_t row);
+
+/// The values in a report that need an interval or are named by a gate, and their keys.
+class Catalogue {
+ public:
+  struct Metric {
+    MetricName name;
+    std::string text;
+    bool usual;  ///< has an interval even if no gate asks for one
+  };
+
+  /// Throws InputError if there are too many.
+  Catalogue(std::vector<Table> tables, const Uncertainty& asked);
+
+  std::vector<std::string_view> models;
+  std::vector<const Slice*> slices;  ///< overall first
+  std::vector<std::optional<double>> scenarios{std::nullopt};
+  std::deque<Metric> metrics;
+  std::vector<std::vector<Estimate>> estimates;  ///< by model, in order of key
+
+  /// Null if the model has no such estimate.
+  [[nodiscard]] const Estimate* find(std::size_t model, const Estimate& like) const;
+
+ private:
+  void list(std::uint16_t table, const Uncertainty& asked);
+  /// The fields of a table that are wanted at one rule, limit or class, each with its metric.
+  std::vector<Estimate> wanted_at(std::uint16_t table, const std::string& where, const Uncertainty& asked);
+
+  std::vector<Table> tables_;  // they own the names and the slices
+  std::map<Slice, std::uint32_t> slice_numbers_;
+  std::map<std::string_view, std::uint32_t> metric_numbers_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "support/workers.hpp"
+#include "uncertainty/evidence.hpp"
+
+namespace scoresweep::detail {
+
+/// What is known of one estimate. An interval is none where it was not asked for, or no method is at hand.
+struct Finding {
+  std::optional<Interval> own{};
+  double delta = NAN;
+  std::optional<Interval> paired{};
+  double p_holm = NAN;
+};
+
+struct Findings {
+  std::vector<std::vector<Finding>> by_model;  ///< then by estimate
+  std::vector<Note> notes{};
+};
+
+/// Finds each interval by its closed form or else by the bootstrap, a model at a time. `memory` bounds the bytes that
+/// hold replicates' values. Throws InputError where those, or the work, would be too much.
+Findings estimate_all(const Catalogue& catalogue, const Uncertainty& asked, std::optional<std::size_t> baseline,
+                      Evidence& evidence, Workers& workers, std::int64_t memory);
+
+}  // namespace scoresweep::detail

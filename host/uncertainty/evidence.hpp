@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "uncertainty/estimates.hpp"
+#include "uncertainty/statistics.hpp"
+
+namespace scoresweep::detail {
+
+/// With fewer rows of a class, DeLong and percentile intervals cover noticeably less than their level.
+constexpr int kEnoughOfAClass = 100;
+
+/// What one kind of evaluation can say about the chance in its tables. Models are numbered as they are there.
+class Evidence {
+ public:
+  /// Receives one replicate, as the way to read an estimate's value in it. Threads call it at once.
+  using Visit = std::function<void(int replicate, const std::function<double(const Estimate&)>& read)>;
+
+  virtual ~Evidence() = default;
+
+  /// None where only the bootstrap gives one. Threads call these two at once.
+  [[nodiscard]] virtual std::optional<Interval> interval(std::size_t model, const MetricName& name,
+                                                         const Estimate& estimate) const = 0;
+  /// Of `delta`, the model's value less the baseline's.
+  [[nodiscard]] virtual std::optional<Interval> paired_interval(std::size_t model, const MetricName& name,
+                                                                const Estimate& estimate, double delta) const = 0;
+
+  /// Whether `resample` has the rows and the memory that it needs. If not, it throws InputError.
+  [[nodiscard]] virtual bool can_resample() const = 0;
+  /// Every model gets the same draws. A replicate without rows is not visited.
+  virtual void resample(std::size_t model, const Visit& visit) = 0;
+
+  /// Where the intervals deserve less trust than their level says. Asked last.
+  [[nodiscard]] virtual std::vector<Note> cautions() const = 0;
+};
+
+}  // namespace scoresweep::detail

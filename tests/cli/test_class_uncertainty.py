@@ -1,0 +1,86 @@
+"""Intervals, comparisons and gates for `classes`."""
+
+import numpy as np
+import pytest
+from sklearn import metrics
+from test_uncertainty import Z, as_csv, assert_same_percentiles, delong_error, find, limits, wins
+
+CLASSES = ("classes", "in.csv", "--label", "y", "--score", "a_*", "--score", "b_*")
+ROWS = 240
+
+
+@pytest.fixture
+def data(scoresweep):
+    """Class 3 and zone 2 are so rare that many replicates lack them."""
+    random = np.random.default_rng(6)
+    y = np.append(random.integers(0, 3, ROWS - 2), [3, 3])
+    shared = random.normal(size=(ROWS, 4)) + np.eye(4)[y] * 1.5 - [0, 0, 0, 3]
+    scores = {
+        model: (shared + random.normal(size=(ROWS, 4)) * noise).round(2) for model, noise in (("a", 1), ("b", 0.3))
+    }
+    columns = {"y": y, "zone": np.append([2], random.integers(0, 2, ROWS - 1)), "w": random.integers(1, 4, ROWS) / 2}
+    columns |= {f"{model}_{k}": scores[model][:, k] for model in scores for k in range(4)}
+    scoresweep.write("in.csv", as_csv(columns))
+    return columns | scores
+
+
+def plain_metrics(data, model, weights):
+    kept = weights > 0
+    y, scores, zone, weights = data["y"][kept], data[model][kept], data["zone"][kept], weights[kept]
+    right, truth = scores.argmax(1) == y, np.eye(4)[y]
+    f1 = [
+        2 * weights @ (right & (y == k)) / (weights @ (y == k) + weights @ (scores.argmax(1) == k))
+        for k in {*y, *scores.argmax(1)}
+    ]
+    return {
+        ("accuracy", None): np.average(right, weights=weights),
+        ("f1@macro", None): np.mean(f1),
+        ("recall@class=2", "1"): np.average(right, weights=weights * (y == 2) * (zone == 1)),
+        ("average_precision@micro", None): metrics.average_precision_score(
+            truth.ravel(), scores.ravel(), sample_weight=weights.repeat(4)
+        ),
+        ("specificity@threshold=0.5@class=1", None): np.average(scores[:, 1] < 0.5, weights=weights * (y != 1)),
+    }
+
+
+@pytest.mark.parametrize("options", [(), ("--weight", "w")])
+def test_the_bootstrap_agrees_with_numpy(scoresweep, data, options):
+    asked = ("--baseline", "a_*", "--ci", 0.8, "--bootstrap", 4000, "--by", "zone", "--at", "threshold=0.5")
+    report = scoresweep.json(*CLASSES, *asked, *options)
+    draws = np.random.default_rng(7).poisson(1, (1500, ROWS)) * (data["w"] if options else 1)
+    a, b = ([plain_metrics(data, model, drawn) for drawn in draws] for model in "ab")
+    for key in a[0]:
+        keys = (key[0], key[1] and {"zone": key[1]})
+        of_a, of_b = (np.array([replicate[key] for replicate in model]) for model in (a, b))
+        assert_same_percentiles(find(report["intervals"], "a_*", *keys), of_a)
+        assert_same_percentiles(find(report["comparisons"], "b_*", *keys), of_b - of_a)
+
+
+def test_a_class_has_the_closed_forms_of_a_binary_model(scoresweep, data):
+    report = scoresweep.json(*CLASSES, "--baseline", "a_*", "--bootstrap", 0, "--at", "threshold=0.5")
+    a, b = (wins(data["y"] == 1, data[model][:, 1]) for model in "ab")
+    for table, model, matrix in ("intervals", "a_*", a), ("comparisons", "b_*", b - a):
+        expected = matrix.mean() + np.array([-Z, Z]) * delong_error(matrix)
+        assert limits(find(report[table], model, "roc_auc@class=1")) == pytest.approx(expected, abs=1e-12)
+    assert find(report["intervals"], "b_*", "recall@threshold=0.5@class=2")["method"] == "wilson"
+
+
+def test_predicted_labels_are_gated(scoresweep):
+    scoresweep.write("in.csv", "y,old,new\n" + "x,x,x\n" * 50 + "z,x,z\n" * 40 + "z,z,x\n" * 10)
+    asked = ("classes", "in.csv", "--label", "y", "--pred", "old,new", "--baseline", "old", "--require")
+    assert scoresweep.json(*asked, "accuracy.delta.low>=0.1")["gates"][0]["value"] == pytest.approx(0.175, abs=0.025)
+    text = scoresweep(*asked, "recall@class=z>=0.9", status=1).stdout
+    assert text.startswith("The gate FAILED")
+    assert "new is better than old" in text
+    assert 'no metric "recall@class=q"' in scoresweep.error(*asked, "recall@class=q>=0.9")
+    assert "f1@macro" in scoresweep.error("classes", "missing.csv", *asked[2:], "f1>=0.9")
+
+
+def test_the_top_class_is_calibrated_and_pairs_of_classes_are_ranked_in_each_replicate(scoresweep, data):
+    asked = ("--logits", "--by", "zone", "--ci", 0.8, "--bootstrap", 4000, "--require", "roc_auc_ovo.low>=0.5")
+    report = scoresweep.json(*CLASSES, *asked, "--require", "brier<=1")
+    assert [row["slice"] for row in report["gates"]] == [{}] * 4
+    shares = np.exp(data["b"]) / np.exp(data["b"]).sum(1, keepdims=True)
+    errors = (shares.max(1) - (shares.argmax(1) == data["y"])) ** 2
+    draws = np.random.default_rng(9).poisson(1, (4000, ROWS)) * (data["zone"] == 1)
+    assert_same_percentiles(find(report["intervals"], "b_*", "brier", {"zone": "1"}), draws @ errors / draws.sum(1))

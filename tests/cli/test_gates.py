@@ -1,0 +1,100 @@
+"""Release gates, and the words in which the report answers."""
+
+import pytest
+
+EVAL = ("eval", "in.csv", "--label", "y", "--score", "old,new")
+
+
+@pytest.fixture(autouse=True)
+def rows(scoresweep):
+    """new is perfect in zone a and reversed in zone b. Zone c has no positive."""
+    zone_a = "1,0.9,0.9,a\n1,0.3,0.8,a\n0,0.4,0.4,a\n0,0.1,0.1,a\n" * 50
+    zone_b = "1,0.7,0.5,b\n0,0.2,0.6,b\n" * 10
+    scoresweep.write("in.csv", "y,old,new,zone\n" + zone_a + zone_b + "0,0.2,0.2,c\n")
+
+
+def checks(report):
+    return [(row["model"], row["slice"], row["scenario"], row["value"], row["passed"]) for row in report["gates"]]
+
+
+@pytest.mark.parametrize(
+    ("gate", "table", "value"),
+    [
+        ("recall@threshold=0.85>=0", "points", 50 / 110),
+        ("fp@threshold=0.85 <= 0", "points", 0),
+        ("raw@0.050>=0", "partial_roc", 0.05 * 100 / 110),
+        ("step@0.95>=0", "partial_pr", 0.05 * 110 / 120),
+        ("roc_auc_hull>=0", "summary", 1 - 10 / 110 * 10 / 111 / 2),
+    ],
+)
+def test_a_gate_asks_for_what_it_needs(scoresweep, gate, table, value):
+    report = scoresweep.json(*EVAL, "--require", gate)
+    assert checks(report)[1] == ("new", {}, None, pytest.approx(value), True)
+    assert table in report
+    assert "intervals" not in report
+    assert "max-f1" in {row["rule"] for row in report["points"]}
+
+
+def test_a_bound_gets_its_interval_and_no_other(scoresweep):
+    report = scoresweep.json(*EVAL, "--require", "average_precision.high<=0.9", status=1)
+    assert [row["metric"] for row in report["intervals"]] == ["average_precision"] * 2
+    assert [row["value"] for row in report["gates"]] == [row["high"] for row in report["intervals"]]
+
+
+def test_slices_are_gated_where_they_are_defined_and_the_baseline_is_not(scoresweep):
+    report = scoresweep.json(
+        *EVAL, "--by", "zone", "--baseline", "old", "--require", "slices:roc_auc.delta>=0", status=1
+    )
+    assert checks(report) == [("new", {"zone": "a"}, None, 0.25, True), ("new", {"zone": "b"}, None, -1, False)]
+
+
+@pytest.mark.parametrize("form", ["table", "markdown"])
+def test_the_report_begins_with_what_failed_and_answers_in_words(scoresweep, form):
+    asked = ("--by", "zone", "--baseline", "old", "--require", "slices:roc_auc>=0.5", "--require", "roc_auc>=0.5")
+    text = scoresweep(*EVAL, *asked, "--format", form, "--out", "out", status=1).stdout
+    assert "1 of 2 gates FAILED" in text.splitlines()[0]
+    (failure,) = (line.replace("|", "").split() for line in text.splitlines()[1:] if "FAILED" in line)
+    assert failure[2:] == ["new", "zone=b", "0.0000"]
+    assert "new is better than old in every metric below" in text
+    assert "Worse in 2 of 4 comparisons within slices" in text
+    assert {"out/gates.csv", "out/comparisons.csv", "out/intervals.csv"} <= set(scoresweep.files())
+
+
+def test_a_value_just_short_of_its_limit_is_not_shown_as_the_limit(scoresweep):
+    scoresweep.write("near.csv", "s,yes,no\n1,899996,0\n0,100004,5\n")
+    asked = ("--counts", "yes,no", "--score", "s", "--require", "recall@threshold=1>=0.9")
+    assert "0.899996" in scoresweep("eval", "near.csv", *asked, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--require", "roc_acu>=0.8"), 'no metric "roc_acu"'),
+        (("--require", "roc_auc"), "in quotes"),
+        (("--require", "roc_auc>0.8"), "is not a gate"),
+        (("--require", "roc_auc.low.delta>=0", "--baseline", "old"), "no metric"),
+        (("--require", "recall>=0.8"), "recall@fpr=0.01"),
+        (("--require", "recall@fpr=5>=0.8"), "0.05"),
+        (("--require", "cost@max-f1<=5"), "add --cost"),
+        (("--require", "normalized@0.5>=0"), "both a partial ROC area"),
+        (("--require", "roc_auc.delta>=0"), "add --baseline"),
+        (("--ci", 95), "0.95"),
+        (("--bootstrap", -1), "whole number"),
+        (("--seed", 1.5), "whole number"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_file_is_read(scoresweep, options, words):
+    assert words in scoresweep.error("eval", "missing.csv", *EVAL[2:], *options)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--baseline", "older"), '"old", "new"'),
+        (("--require", "slices:roc_auc>=0"), "add --by"),
+        (("--require", "group_auc>=0"), "add --group"),
+        (("--require", "average_precision.low>=0", "--bootstrap", 0), "needs the bootstrap"),
+    ],
+)
+def test_a_gate_that_cannot_be_checked_does_not_pass(scoresweep, options, words):
+    assert words in scoresweep.error(*EVAL, *options)

@@ -1,0 +1,113 @@
+// Pairing and redrawing, on every back end, against the reference.
+#include <cmath>
+
+#include "bootstrap/resampler.hpp"
+#include "parity.hpp"
+#include "parity_checks.hpp"
+#include "samples.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr std::int64_t kRows = 3000;
+
+enum class Weighing : std::uint8_t { none, weights, counts };
+
+/// Three jobs. Their weights are small whole numbers, so that a draw times a weight is exact.
+Batch sample_batch(Samples& samples, Shape shape, Weighing weighing, std::int64_t segments) {
+  const Column labels = samples.labels(kRows, 0.1);
+  Batch batch{kRows,
+              {{labels}},
+              {{samples.scores(labels, shape)},
+               {samples.scores(labels, Shape::rounded, Type::float64), true},
+               {samples.scores(labels, shape, Type::bfloat16)}}};
+  std::vector<double> weights(kRows);
+  for (double& weight : weights) weight = static_cast<double>(samples.below(6));
+  if (weighing != Weighing::none) batch.weights = samples.store(weights, Type::float32);
+  if (segments > 1) batch.segments = {samples.ids(kRows, segments), segments};
+  return batch;
+}
+
+template <class Check>
+void for_each_sample(Check check) {
+  Samples samples(31);
+  for (const Shape shape : {Shape::logit, Shape::special}) {
+    for (const Weighing weighing : {Weighing::none, Weighing::weights, Weighing::counts}) {
+      for (const std::int64_t segments : {1, 90}) {
+        SCOPED_TRACE(testing::Message() << "weighing " << static_cast<int>(weighing) << ", segments " << segments);
+        check(sample_batch(samples, shape, weighing, segments), weighing);
+      }
+    }
+  }
+}
+
+TEST_P(Parity, PairsPlacements) {
+  for_each_sample([&](const Batch& batch, Weighing) {
+    const auto reference = make_reference_backend();
+    const Census census = reference->load(batch);
+    backend_->load(batch);
+    const std::vector<Counts> want = reference->measure({.paired = true}).disagreements;
+    const std::vector<Counts> got = backend_->measure({.paired = true}).disagreements;
+    ASSERT_EQ(got.size(), want.size());
+    EXPECT_GT(want[batch.segment_count()].fp, 0);
+    for (std::size_t sweep = 0; sweep < want.size(); ++sweep) {
+      const Masses total = census.totals[sweep % batch.segment_count()];
+      if (total.tp == 0 || total.fp == 0) continue;
+      ASSERT_NEAR(got[sweep].tp, want[sweep].tp, 1e-13 * want[sweep].tp) << sweep;
+      ASSERT_NEAR(got[sweep].fp, want[sweep].fp, 1e-13 * want[sweep].fp) << sweep;
+    }
+  });
+}
+
+/// Reports the replicate as the reference does the same rows with the draws for weights.
+class Reweighed : public Backend {
+ public:
+  explicit Reweighed(Replicate& replicate) : replicate_(replicate) {}
+
+  Census load(const Batch& batch) override {
+    Census census = replicate_.load(batch);
+    for (Masses& total : census.totals) total = {total.tp << shift_, total.fp << shift_};
+    const auto reference = make_reference_backend();
+    census.rows = reference->load(batch).rows;  // a replicate does not count them
+    return census;
+  }
+  Answers measure(const Questions& questions) override { return replicate_.measure(questions); }
+  KeyedMasses judge(const ClassBatch&) override { return {}; }
+
+  void count_whole_rows() { shift_ = kWeightBits; }
+
+ private:
+  Replicate& replicate_;
+  int shift_ = 0;
+};
+
+TEST_P(Parity, AReplicateIsItsRowsWeighedByTheirDraws) {
+  for_each_sample([&](const Batch& batch, Weighing weighing) {
+    Traits traits{{batch.truths[0].labels, batch.jobs[0].scores}};
+    if (batch.weights) traits.weights = {*batch.weights, weighing == Weighing::counts};
+    const Uncertainty asked{.bootstrap = 2, .seed = 5};
+    const auto probes = some_probes(batch);
+    Questions questions = every_question(batch.segments.has_value());
+    questions.probes.assign(probes.begin(), probes.end());
+    Units units;
+    int replicates = 0;
+    const auto observe = [&](Backend& backend) {
+      units = backend.load(batch).units;
+      backend.measure(questions);
+    };
+    const auto redraw = [&](Replicate& replicate, int, int) {
+      Batch drawn = batch;
+      drawn.weights = replicate.weights();
+      drawn.units = units;
+      Reweighed reweighed(replicate);
+      if (!batch.weights) reweighed.count_whole_rows();
+      expect_same_answers(reweighed, drawn, questions, false);
+      ++replicates;
+    };
+    Resampler(traits, asked, *backend_, workers_).run(observe, redraw, 1);
+    EXPECT_EQ(replicates, 2);
+  });
+}
+
+}  // namespace
+}  // namespace scoresweep::detail
