@@ -3,16 +3,13 @@
 import argparse
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import scoresweep as ss
 from sklearn import metrics
 
-Result = TypeVar("Result")
 
-
-def fastest(work: Callable[[], Result], repeats: int) -> tuple[float, Result]:
+def fastest[Result](work: Callable[[], Result], repeats: int) -> tuple[float, Result]:
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()

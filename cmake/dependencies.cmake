@@ -1,5 +1,8 @@
 # What the library and the Python package need. An installed copy is used if there is one; else it is downloaded.
 include(FetchContent)
+if(SKBUILD)
+  include(${CMAKE_CURRENT_LIST_DIR}/conda_libraries.cmake)
+endif()
 
 function(declare_dependency name version url sha256)
   FetchContent_Declare(${name} URL ${url} URL_HASH SHA256=${sha256} SYSTEM FIND_PACKAGE_ARGS ${version} CONFIG GLOBAL)
@@ -22,6 +25,14 @@ block()
   set(FMT_INSTALL ON CACHE BOOL "")  # as Highway does by default: programs that link the library need both
   FetchContent_MakeAvailable(FastFloat fmt hwy utf8proc)
 endblock()
+
+# Built from source, these lack the names that their installed packages have.
+foreach(name hwy::hwy hwy::hwy_contrib utf8proc::utf8proc)
+  string(REGEX REPLACE ".*::" "" own_name ${name})
+  if(NOT TARGET ${name})
+    add_library(${name} ALIAS ${own_name})
+  endif()
+endforeach()
 
 find_package(Threads REQUIRED)
 

@@ -7,6 +7,7 @@ add_library(scoresweep
   bootstrap/resampler.cpp
   classes/checks.cpp
   classes/counts.cpp
+  classes/losses.cpp
   classes/measure.cpp
   classes/notes.cpp
   classes/pool.cpp

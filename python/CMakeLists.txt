@@ -5,16 +5,18 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(scoresweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/array.cpp
-  native/binary.cpp
   native/call.cpp
+  native/curves.cpp
   native/encoding.cpp
+  native/evaluate.cpp
   native/frame.cpp
+  native/job.cpp
   native/keywords.cpp
+  native/losses.cpp
   native/module.cpp
   native/result.cpp
 )
 set_target_properties(scoresweep_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY scoresweep)
-target_compile_definitions(scoresweep_python PRIVATE SCORESWEEP_HAS_CUDA=$<BOOL:${SCORESWEEP_CUDA}>)
 target_link_libraries(scoresweep_python PRIVATE scoresweep_ingest scoresweep_report)
 # PyTorch and others bring their own CUDA runtime, fmt and Highway.
 target_link_options(scoresweep_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -27,17 +27,17 @@ std::vector<ClassOutput> outputs_of(const ClassErrand& errand) {
 ClassBatch class_batch_of(const ClassErrand& errand, int unit_exponent) {
   const ClassDataset& dataset = errand.dataset;
   const std::int64_t classes = std::ssize(dataset.classes);
-  ClassBatch batch{
-      .form = {.labels = dataset.labels.front(),
-               .weights = dataset.weights ? dataset.weights->values : Column{},
-               .classes = static_cast<std::int32_t>(classes),
-               .multilabel = dataset.multilabel,
-               .has_scores = !errand.model.scores.empty(),
-               .lower = errand.model.lower && !errand.model.scores.empty(),
-               .top = static_cast<std::int32_t>(std::min(errand.results.request.top.value_or(0), classes))},
-      .outputs = outputs_of(errand),
-      .unit_exponent = unit_exponent,
-      .stream = errand.stream};
+  ClassBatch batch{.form = {.labels = dataset.labels.front(),
+                            .weights = dataset.weights ? dataset.weights->values : Column{},
+                            .classes = static_cast<std::int32_t>(classes),
+                            .multilabel = dataset.multilabel,
+                            .has_scores = !errand.model.scores.empty(),
+                            .lower = errand.model.lower && !errand.model.scores.empty(),
+                            .top = static_cast<std::int32_t>(std::min(errand.results.request.top.value_or(0), classes)),
+                            .beta = errand.results.request.beta.value_or(0)},
+                   .outputs = outputs_of(errand),
+                   .unit_exponent = unit_exponent,
+                   .stream = errand.stream};
   for (const Slicing& slicing : dataset.slicings) {
     batch.slicings.push_back({slicing.ids, batch.places});
     batch.places += std::ssize(slicing.slices);

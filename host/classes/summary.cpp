@@ -28,25 +28,28 @@ double stand_in(const ClassResults& results) {
   return choice == ZeroDivision::skip ? NAN : choice == ZeroDivision::one ? 1 : 0;
 }
 
-std::array<double, 3> rates_of(const Confusion& confusion, double undefined) {
-  std::array rates = {confusion.precision(), confusion.recall(), confusion.f1()};
-  std::ranges::replace_if(rates, [](double rate) { return std::isnan(rate); }, undefined);
+std::array<double, kRates> rates_of(const Confusion& confusion, const ClassResults& results) {
+  std::array rates = {confusion.precision(), confusion.recall(), confusion.f1(),
+                      confusion.fbeta(results.request.beta.value_or(1))};
+  std::ranges::replace_if(rates, [](double rate) { return std::isnan(rate); }, stand_in(results));
   return rates;
 }
 
 Average mean_over_classes(const ClassResults& results, const Subject& subject, bool by_support) {
-  std::array<DefinedMean, 3> rates;
+  std::array<DefinedMean, kRates> rates;
   DefinedMean roc_auc;
   DefinedMean average_precision;
   for (const std::int32_t position : subject.listed) {
     const ClassSums& sums = subject.classes[position];
     const double weight = by_support ? count(sums.support) : 1;
-    const auto own = rates_of(results.confusion(subject, sums), stand_in(results));
+    const auto own = rates_of(results.confusion(subject, sums), results);
     for (std::size_t i = 0; i < rates.size(); ++i) rates[i].add(own[i], weight);
     roc_auc.add(sums.areas.roc_auc, weight);
     average_precision.add(sums.areas.average_precision, weight);
   }
-  return {{rates[0].value(), rates[1].value(), rates[2].value()}, {roc_auc.value(), average_precision.value()}};
+  Average average{.areas = {roc_auc.value(), average_precision.value()}};
+  std::ranges::transform(rates, average.rates.begin(), &DefinedMean::value);
+  return average;
 }
 
 /// Where no class that counts has a true row, they weigh the same.
@@ -66,7 +69,7 @@ Average micro(const ClassResults& results, const Subject& subject) {
     support += subject.classes[position].support;
   }
   const Confusion pooled(to_counts(flagged, true), to_counts({support, flagged.fp}, true), results.scale);
-  return {rates_of(pooled, stand_in(results)), subject.micro};
+  return {rates_of(pooled, results), subject.micro};
 }
 
 Average samples(const ClassResults& results, const Subject& subject) {

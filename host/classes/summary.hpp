@@ -20,7 +20,7 @@ Agreement agreement_of(const ClassResults& results, const Subject& subject);
 enum class Averaging : std::uint8_t { macro, micro, weighted, samples };
 
 struct Average {
-  std::array<double, 3> rates{};  ///< precision, recall and F1
+  std::array<double, kRates> rates{};
   AreaPair areas{};
 };
 

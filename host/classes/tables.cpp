@@ -91,8 +91,9 @@ Table classes(const Shared& results) {
   RaggedTable table(results, [](const Subject& subject) { return subject.listed.size(); });
   table.add("class", [](const ClassRow& row) { return row.name(row.listed(row.item).id); });
   table.add("support", [](const ClassRow& row) { return row.reported(to_double(row.listed(row.item).support, true)); });
-  const std::vector<ConfusionColumn> columns = confusion_columns({}, {});
-  for (const std::string_view name : {"tp", "fp", "fn", "precision", "recall", "f1", "specificity"}) {
+  const std::vector<ConfusionColumn> columns = confusion_columns({}, results->request.beta);
+  for (const std::string_view name : {"tp", "fp", "fn", "precision", "recall", "f1", "fbeta", "specificity"}) {
+    if (name == "fbeta" && !results->request.beta) continue;
     table.add_number(name, [of = std::ranges::find(columns, name, &ConfusionColumn::name)->of](const ClassRow& row) {
       return of(row.results.confusion(row.subject, row.listed(row.item)));
     });
@@ -112,7 +113,8 @@ Table averages(const Shared& results) {
   }
   RaggedTable table(results, [&](const Subject&) { return kinds; });
   table.add("average", [](const ClassRow& row) { return kNames[row.item]; });
-  for (std::size_t rate = 0; const std::string_view name : {"precision", "recall", "f1"}) {
+  for (std::size_t rate = 0; const std::string_view name : {"precision", "recall", "f1", "fbeta"}) {
+    if (name == "fbeta" && !results->request.beta) continue;
     table.add_number(name, [all, rate = rate++](const ClassRow& row) { return (*all)[row.row].rates[rate]; });
   }
   table.add_areas([all](const ClassRow& row) { return (*all)[row.row].areas; });

@@ -7,6 +7,9 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <array>
+#include <numeric>
+
 #include "cpu/rows.hpp"
 #include "support/buffer.hpp"
 
@@ -113,6 +116,30 @@ class KeyAdder {
   KeyedMasses sums_;
 };
 
+/// The commonest case, which needs only counting: predicted classes, of which there are few, and nothing else.
+bool is_plain(const ClassRows& rows, RowRange range) {
+  return !rows.has_scores && !rows.multilabel && rows.weights.data == nullptr && rows.slicing_count == 0 &&
+         std::int64_t{rows.classes} * rows.classes <= std::min<std::int64_t>(range.count, 1 << 16);
+}
+
+KeyedMasses count_plain(const ClassRows& rows, RowRange range, int unit_exponent) {
+  constexpr std::int64_t kLanes = 4;  // so that a run of one cell does not wait for its own counter
+  std::vector<std::int64_t> counts(kLanes * rows.classes * rows.classes);
+  std::array<std::uint32_t, kBlockRows> actual{};
+  std::array<std::uint32_t, kBlockRows> predicted{};
+  range.for_each_block([&, classes = rows.classes](RowRange block) {
+    read_segments({rows.labels, classes}, block, actual.data());
+    read_segments({rows.outputs[0].values, classes}, block, predicted.data());
+    for (std::int64_t i = 0; i < block.count; ++i) ++counts[kLanes * (actual[i] * classes + predicted[i]) + i % kLanes];
+  });
+  KeyedMasses sums;
+  for (auto lanes = counts.begin(); lanes != counts.end(); lanes += kLanes) {
+    const std::int64_t count = std::reduce(lanes, lanes + kLanes);
+    if (count > 0) sums.push_back({kRowSums + (lanes - counts.begin()) / kLanes, mass_of(1, unit_exponent) * count});
+  }
+  return sums;
+}
+
 }  // namespace
 
 KeyedMasses judge(const ClassBatch& batch, Workers& workers) {
@@ -122,8 +149,13 @@ KeyedMasses judge(const ClassBatch& batch, Workers& workers) {
   const std::int64_t parts = std::clamp<std::int64_t>(values / kLeastValuesForAThread, 1, workers.count());
   std::vector<KeyedMasses> sums(parts);
   workers.run(parts, [&](std::int64_t part, int) {
+    const RowRange range = RowRange{0, batch.size()}.part(part, parts);
+    if (is_plain(rows, range)) {
+      sums[part] = count_plain(rows, range, batch.unit_exponent);
+      return;
+    }
     KeyAdder adder(batch, rows);
-    adder.add(RowRange{0, batch.size()}.part(part, parts));
+    adder.add(range);
     sums[part] = std::move(adder).finish();
   });
   for (std::int64_t gap = 1; gap < parts; gap *= 2) {

@@ -62,6 +62,11 @@ struct Cells {
     some.size = count;
     some.values = as<char>() + first * (kind == Kind::spans ? sizeof(std::string_view) : width);
     some.first_bit += first;
+    if (items && count > 0) {
+      const std::int64_t begin = items_of(first).first;
+      const Span last = items_of(first + count - 1);
+      some.items = std::make_shared<Cells>(items->rows(begin, last.first + last.size - begin));
+    }
     return some;
   }
 

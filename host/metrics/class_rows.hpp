@@ -25,13 +25,16 @@ struct SliceIds {
   std::int64_t first_place = 0;
 };
 
+/// Precision, recall, F1 and F-beta.
+constexpr int kRates = 4;
+
 /// Each place has a key for each of these, and after them one for each cell of the confusion matrix.
 enum RowSum : std::uint8_t {
   kTopHits,
   kAllRight,
-  kRowRates,                        ///< a row's precision, recall and F1
-  kUndefinedRates = kRowRates + 3,  ///< the rows that have none
-  kRowSums = kUndefinedRates + 3,
+  kRowRates,                             ///< a row's own rates
+  kUndefinedRates = kRowRates + kRates,  ///< the rows that have none
+  kRowSums = kUndefinedRates + kRates,
 };
 
 /// A multilabel class has a matrix of its own, whose cells are the sums of these. True negatives are not counted.
@@ -53,6 +56,7 @@ struct ClassRows {
   bool lower = false;
   bool adjacent = false;  ///< a row's scores have one type, and lie side by side in the order of `outputs`
   std::int32_t top = 0;   ///< 0 if not asked for
+  double beta = 0;        ///< 0 if F-beta is not asked for
   const ClassOutput* outputs = nullptr;  ///< one for each class, the winner of ties first; or one of predicted classes
   const SliceIds* slicings = nullptr;
   std::int32_t slicing_count = 0;
@@ -63,7 +67,7 @@ struct ClassRows {
     return kRowSums + std::int64_t{classes} * (multilabel ? std::int32_t{kLabelCells} : classes);
   }
   SCORESWEEP_HOST_DEVICE std::int64_t most_amounts_per_row() const {
-    return (multilabel ? classes + 4LL : 2) * (1 + slicing_count);
+    return (multilabel ? classes + 1LL + kRates : 2) * (1 + slicing_count);
   }
 };
 
@@ -162,9 +166,11 @@ SCORESWEEP_HOST_DEVICE inline bool judge_labels(const ClassRows& rows, std::int6
     predicted += flagged;
   }
   if (all_right) add(kAllRight, 1);
-  const double wholes[] = {predicted, actual, (predicted + actual) / 2};  // NOLINT(modernize-avoid-c-arrays)
-  for (int rate = 0; rate < 3; ++rate) {
-    wholes[rate] == 0 ? add(kUndefinedRates + rate, 1) : add(kRowRates + rate, hits / wholes[rate]);
+  const double square = rows.beta * rows.beta;
+  const double leaning = predicted / (1 + square) + actual * square / (1 + square);
+  const double wholes[] = {predicted, actual, (predicted + actual) / 2, leaning};  // NOLINT(modernize-avoid-c-arrays)
+  for (int rate = 0; rate < (rows.beta > 0 ? kRates : kRates - 1); ++rate) {
+    wholes[rate] == 0 ? add(kUndefinedRates + rate, 1) : add(kRowRates + rate, fmin(hits / wholes[rate], 1.0));
   }
   return true;
 }

@@ -36,17 +36,36 @@ Type type_of(Code code, int bits) {
                    "convert it to bool, integers, float16, bfloat16, float32 or float64");
 }
 
+void append_object(nb::handle object, std::string& text);
+
+/// With every digit, which NumPy would not print.
+void append_items(nb::handle sequence, std::string& text) {
+  const nb::object items = nb::hasattr(sequence, "tolist") ? sequence.attr("tolist")() : nb::borrow(sequence);
+  if (!nb::isinstance<nb::sequence>(items)) return append_object(items, text);
+  const std::size_t start = (text += '[').size();
+  for (const nb::handle item : items) {
+    const std::size_t before = text.append(text.size() == start ? "" : ",").size();
+    append_object(item, text);
+    if (text.size() == before) text += "null";
+  }
+  text += ']';
+}
+
 void append_object(nb::handle object, std::string& text) {
   if (nb::isinstance<nb::str>(object)) {
     text += nb::cast<std::string_view>(object);
   } else if (nb::isinstance<nb::bool_>(object)) {
     text += nb::cast<bool>(object) ? "true" : "false";
+  } else if (nb::isinstance<nb::int_>(object)) {
+    text += nb::str(object).c_str();
   } else if (nb::isinstance<nb::float_>(object)) {
     const auto number = nb::cast<double>(object);
     append_text({.kind = Kind::floating, .width = sizeof number, .size = 1, .values = &number}, 0, text);
   } else if (nb::isinstance<nb::bytes>(object)) {
     const auto bytes = nb::borrow<nb::bytes>(object);
     text.append(bytes.c_str(), bytes.size());
+  } else if (nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object) || nb::ndarray_check(object)) {
+    append_items(object, text);
   } else if (!object.is_none()) {
     text += nb::cast<std::string_view>(nb::str(object));
   }
@@ -125,7 +144,7 @@ Column Array::numbers(CUstream_st* stream) {
 
 Column Array::amounts(CUstream_st* stream) {
   const bool could_wrap = cells_.kind == Kind::unsigned_integer && cells_.width > 1;
-  return view() && !could_wrap ? values_ : numbers(stream);
+  return could_wrap ? numbers(stream) : view_or_numbers(stream);
 }
 
 const Cells& Array::cells(CUstream_st* stream) {

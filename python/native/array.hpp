@@ -44,6 +44,7 @@ class Array {
   Column numbers(CUstream_st* stream);
   /// The same, but integers stay as they are where they can.
   Column amounts(CUstream_st* stream);
+  Column view_or_numbers(CUstream_st* stream) { return view() ? values_ : numbers(stream); }
   /// For the readers of ingest/, which need contiguous host memory.
   const Cells& cells(CUstream_st* stream);
 

@@ -3,11 +3,8 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <string>
 #include <tuple>
 #include <vector>
-
-#include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
 #include "support/memory.hpp"
@@ -49,15 +46,6 @@ void release_soon() noexcept {
 }
 
 }  // namespace
-
-void EngineKind::include(const Array& array) {
-  const std::optional<int> own = array.gpu();
-  if (gpu && own && gpu != own) {
-    throw InputError("the arrays are on GPUs " + std::to_string(*gpu) + " and " + std::to_string(*own),
-                     "move them to one device");
-  }
-  if (own) gpu = own;
-}
 
 Call::Call(const EngineKind& kind) : kind_(kind), engine_(take_engine(kind)) {
   if (kind.gpu) earlier_gpu_ = exchange_current_gpu(*kind.gpu);

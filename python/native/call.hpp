@@ -7,19 +7,17 @@
 #include <memory>
 #include <optional>
 
-#include "array.hpp"
 #include "driver/engine.hpp"
 
 namespace scoresweep::detail::python {
+
+namespace nb = nanobind;
 
 /// What an engine is made for. Calls that agree in all of it share engines.
 struct EngineKind {
   Execution execution{};
   std::optional<std::int64_t> memory_limit{};
   std::optional<int> gpu{};  ///< that of the arrays; else the thread's current one
-
-  /// Throws InputError if an earlier array was on another GPU.
-  void include(const Array& array);
 };
 
 /// For as long as it lives, the thread has an engine to itself, has let go of the GIL, and is stopped by Ctrl-C.

@@ -33,15 +33,27 @@ void encode_column(const std::string& name, const Cells& cells, Workers& workers
   });
 }
 
-/// How many groups there are, if the values can serve as ids as they stand. Ids that no row has do no harm.
-std::optional<std::int64_t> count_if_dense(const Cells& cells) {
-  if (cells.kind != Cells::Kind::signed_integer || cells.validity != nullptr || cells.dictionary) return std::nullopt;
+/// The values themselves, if they can serve as ids below `limit`. Ids that no row has do no harm.
+std::optional<Groups> as_ids(Array& array, std::int64_t limit, CUstream_st* stream) {
+  const std::optional<Column> in_place = array.view();
+  const Cells& cells = array.cells(stream);
+  if (!in_place || cells.kind != Cells::Kind::signed_integer) return std::nullopt;
   const auto largest = with_integers(cells, [&](const auto* ids) {
     std::uint64_t found = 0;  // a negative id wraps round to a huge one
     for (std::int64_t row = 0; row < cells.size; ++row) found = std::max<std::uint64_t>(found, ids[row]);
     return found;
   });
-  return std::cmp_less(largest, cells.size) ? std::optional<std::int64_t>(largest + 1) : std::nullopt;
+  if (std::cmp_greater_equal(largest, std::min(limit, cells.size))) return std::nullopt;
+  return Groups{*in_place, static_cast<std::int64_t>(largest) + 1};
+}
+
+std::optional<Slicing> as_slicing(NamedArray& column, CUstream_st* stream) {
+  constexpr std::int64_t kMostNumbered = 1 << 12;
+  const std::optional<Groups> ids = as_ids(column.second, kMostNumbered, stream);
+  if (!ids) return std::nullopt;
+  Slicing slicing{ids->ids, {}};
+  for (std::int64_t id = 0; id < ids->count; ++id) slicing.slices.push_back({{column.first, std::to_string(id)}});
+  return slicing;
 }
 
 }  // namespace
@@ -58,6 +70,9 @@ Column Encoder::labels(Array& labels, const Selection& selection) {
 
 std::vector<Slicing> Encoder::slicings(Crossings& by) {
   if (by.empty()) return {};
+  if (by.size() == 1 && by.front().size() == 1) {
+    if (std::optional<Slicing> numbered = as_slicing(by.front().front(), stream_)) return {std::move(*numbered)};
+  }
   CellBatch all{.size = by.front().front().second.size()};
   SliceColumns columns;
   std::vector<std::span<std::int32_t>> ids;
@@ -88,13 +103,11 @@ std::vector<Slicing> Encoder::slicings(Crossings& by) {
 }
 
 Groups Encoder::groups(Array& groups) {
-  const std::optional<Column> in_place = groups.view();
-  const Cells& cells = groups.cells(stream_);
-  if (const auto count = count_if_dense(cells); count && in_place) return {*in_place, *count};
+  if (const std::optional<Groups> numbered = as_ids(groups, groups.size(), stream_)) return *numbered;
   FirstFault faults;
   Dictionary dictionary;
   const auto ids = allocate<std::int32_t>(groups.size());
-  encode_column("group", cells, workers_, faults, ids, [&](const Named& named, auto& desk) {
+  encode_column("group", groups.cells(stream_), workers_, faults, ids, [&](const Named& named, auto& desk) {
     desk.screen.required(named, desk.categories);
     dictionary.encode(desk.categories, desk.codes);
   });

@@ -5,6 +5,7 @@
 #include <scoresweep/scoresweep.hpp>
 
 #include "array.hpp"
+#include "backend/gpu.hpp"
 #include "call.hpp"
 
 namespace scoresweep::detail::python {
@@ -26,11 +27,15 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = version();
-  module.attr("has_cuda") = SCORESWEEP_HAS_CUDA != 0;
+  module.def("can_use_gpu", [] {
+    static const bool found = !find_gpus().usable.empty();
+    return found;
+  });
   bind_array(module);
   bind_engines(module);
   bind_result(module);
-  bind_binary(module);
+  bind_jobs(module);
+  bind_losses(module);
 }
 
 }  // namespace scoresweep::detail::python

@@ -7,6 +7,7 @@ namespace scoresweep::detail::python {
 namespace nb = nanobind;
 
 void bind_result(nb::module_& module);
-void bind_binary(nb::module_& module);
+void bind_jobs(nb::module_& module);
+void bind_losses(nb::module_& module);
 
 }  // namespace scoresweep::detail::python

@@ -1,6 +1,5 @@
 #include "result.hpp"
 
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -13,8 +12,6 @@
 
 namespace scoresweep::detail::python {
 namespace {
-
-using Doubles = nb::ndarray<nb::numpy, double, nb::ndim<1>>;
 
 /// Arrow's binary columns can hold any bytes.
 nb::object to_python(std::string_view text) {
@@ -73,34 +70,6 @@ Document document_of(const Result& result, bool complete) {
   return result.describe(result.report, complete ? Length::complete : Length::readable);
 }
 
-template <std::vector<double> WholeCurve::* Values>
-Doubles stored(WholeCurve& curve) {
-  return {(curve.*Values).data(), {curve.tp.size()}};
-}
-
-template <double (CurvePiece::*Rate)(std::int64_t) const>
-Doubles derived(const WholeCurve& curve) {
-  const CurvePiece whole{curve.model,     curve.slice, curve.positives, curve.negatives,
-                         curve.threshold, curve.tp,    curve.fp};
-  const nb::object rates = nb::module_::import_("numpy").attr("empty")(curve.tp.size());
-  auto values = nb::cast<Doubles>(rates);
-  double* const out = values.data();
-  for (std::int64_t point = 0; point < std::ssize(curve.tp); ++point) out[point] = (whole.*Rate)(point);
-  return values;
-}
-
-void bind_curve(nb::module_& module) {
-  nb::class_<WholeCurve>(module, "Curve", "A point for every distinct score of one model and slice, highest first.")
-      .def_ro("model", &WholeCurve::model)
-      .def_prop_ro("slice", [](const WholeCurve& curve) { return to_python(&curve.slice); })
-      .def_prop_ro("threshold", stored<&WholeCurve::threshold>)
-      .def_prop_ro("tp", stored<&WholeCurve::tp>)
-      .def_prop_ro("fp", stored<&WholeCurve::fp>)
-      .def_prop_ro("fpr", derived<&CurvePiece::fpr>, nb::rv_policy::reference)
-      .def_prop_ro("recall", derived<&CurvePiece::recall>, nb::rv_policy::reference)
-      .def_prop_ro("precision", derived<&CurvePiece::precision>, nb::rv_policy::reference);
-}
-
 void bind_table(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def_prop_ro("name", &Table::name)
@@ -117,17 +86,8 @@ void bind_table(nb::module_& module) {
 
 }  // namespace
 
-void CurveSet::add(const CurvePiece& piece) {
-  const auto [position, is_new] = positions_.try_emplace({std::string(piece.model), piece.slice}, curves_.size());
-  if (is_new) curves_.push_back({std::string(piece.model), piece.slice, piece.positives, piece.negatives});
-  WholeCurve& curve = curves_[position->second];
-  curve.threshold.insert(curve.threshold.end(), piece.threshold.begin(), piece.threshold.end());
-  curve.tp.insert(curve.tp.end(), piece.tp.begin(), piece.tp.end());
-  curve.fp.insert(curve.fp.end(), piece.fp.begin(), piece.fp.end());
-}
-
 void bind_result(nb::module_& module) {
-  bind_curve(module);
+  bind_curve(module).def_prop_ro("slice", [](const WholeCurve& curve) { return to_python(&curve.slice()); });
   bind_table(module);
   nb::class_<Result>(module, "Result")
       .def_prop_ro("tables", [](const Result& result) -> auto& { return result.report.tables; })

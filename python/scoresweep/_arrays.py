@@ -44,7 +44,7 @@ def as_array(data: Any) -> Any:
 class Importer:
     """Views the arrays of one call. Those on a GPU are made ready for one stream: that of the first."""
 
-    __slots__ = ("stream",)
+    __slots__ = ("_is_torch_stream", "stream")
 
     def __init__(self) -> None:
         self.stream = 0
@@ -60,19 +60,21 @@ class Importer:
             array = array[:, 0]
         if array.ndim != 1:
             raise ValueError(f"{what} must have one value for each row, but has the shape {tuple(array.shape)}")
-        return self._view(array)
+        return self.view(array)
 
     def columns(self, matrix: Any, axis: int) -> list[Array]:
         """The columns that a matrix from `as_array` has at each position along `axis`."""
         if isinstance(matrix, np.ndarray) and (np.ma.is_masked(matrix) or matrix.dtype.kind not in "biufV"):
-            return [self._view(column) for column in np.moveaxis(matrix, axis, 0)]
-        return self._view(matrix).split(axis)
+            return [self.view(column) for column in np.moveaxis(matrix, axis, 0)]
+        return self.view(matrix).split(axis)
 
-    def _view(self, array: Any) -> Array:
+    def view(self, array: Any) -> Array:
+        """All of an array from `as_array`."""
         if isinstance(array, np.ndarray):
             return _view_on_host(array)
-        self.stream = self.stream or _devices.current_stream(array)
-        return Array(_devices.export(array, self.stream))
+        if not self.stream:
+            self.stream, self._is_torch_stream = _devices.current_stream(array), _devices.is_tensor(array)
+        return Array(_devices.export(array, self.stream, self._is_torch_stream))
 
     def _dictionary_encoded(self, series: Any) -> Array | None:
         """pandas finds the distinct texts, dates and categories without making an object of each row."""
@@ -100,4 +102,4 @@ def _view_on_host(array: NDArray[Any]) -> Array:
     dtype = array.dtype.newbyteorder("=")
     if dtype not in _PLAIN_TYPES:
         raise ValueError(f"values of type {dtype} cannot be evaluated\nconvert them to float64, integers or text")
-    return Array(np.require(array, dtype, "AE"))
+    return Array(np.require(array, dtype, ["A", "E"]))

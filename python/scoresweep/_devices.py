@@ -31,12 +31,12 @@ def is_device_array(data: Any) -> bool:
 
 
 def is_on_gpu(data: Any) -> bool:
-    """Whether it lies where this build can evaluate it on a GPU."""
-    if not _core.has_cuda or not is_device_array(data):
+    """Whether it lies on a GPU that this build, with this driver, can use."""
+    if is_tensor(data):
+        return data.is_cuda and sys.modules["torch"].version.hip is None and _core.can_use_gpu()
+    if not is_device_array(data) or (is_from(data, "jax", "Array") and len(data.devices()) > 1):
         return False
-    if is_from(data, "jax", "Array") and len(data.devices()) > 1:
-        return False
-    return data.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED)
+    return data.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED) and _core.can_use_gpu()
 
 
 def detached(data: Any) -> Any:
@@ -53,9 +53,11 @@ def current_stream(data: Any) -> int:
     return _LEGACY_DEFAULT_STREAM
 
 
-def export(data: Any, stream: int) -> object:
+def export(data: Any, stream: int, is_torch_stream: bool) -> object:
     """A DLPack capsule of a GPU array, whose library sees to it that the values are ready for `stream`."""
     if is_tensor(data):
+        if is_torch_stream:  # nothing to wait for, and this way is several times as quick
+            return sys.modules["torch"].utils.dlpack.to_dlpack(detached(data))
         with sys.modules["torch"].cuda.device(data.device):
             return detached(data).__dlpack__(stream=stream)
     if is_from(data, "cupy", "ndarray"):
@@ -75,7 +77,7 @@ def to_numpy(data: Any) -> NDArray[Any]:
         data = data.get()
     elif is_device_array(data) and not hasattr(data, "__array__"):
         data = np.from_dlpack(data)
-    array: NDArray[Any] = np.asanyarray(data)
+    array: NDArray[Any] = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     return array.view(BFLOAT16) if array.dtype.name == "bfloat16" else array
 
 
@@ -92,10 +94,12 @@ def copy_of(data: Any) -> Any:
 def to_int8(data: Any, instead: int) -> Any:
     """A copy of a GPU array in which `instead` stands for every value that a byte cannot hold. It does not wait."""
     xp = _namespace(data)
-    data = detached(data)
-    convert = (lambda array, dtype: array.to(dtype)) if is_tensor(data) else (lambda array, dtype: array.astype(dtype))
-    small = convert(data, xp.int8)
-    return xp.where(convert(small, xp.float32) == convert(data, xp.float32), small, instead)
+    small = _converted(detached(data), xp.int8)
+    return xp.where(_converted(small, xp.float32) == _converted(detached(data), xp.float32), small, instead)
+
+
+def _converted(data: Any, dtype: Any) -> Any:
+    return data.to(dtype) if is_tensor(data) else data.astype(dtype)
 
 
 def concatenate(arrays: Sequence[Any], axis: int) -> Any:

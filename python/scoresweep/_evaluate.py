@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def evaluate(
         job = BinaryJob({**options, "weight": weight, "by": by, "group": group}, earlier, curves)
         return Report(job.on_frame(frame_source(labels)))
 
-    if options.get("lower") is True or options.get("lower") is False:
+    if isinstance(options.get("lower"), bool):
         options["lower"] = "*" if options["lower"] else None
     importer = Importer()
     labels = importer.column(labels, "labels")
@@ -63,7 +64,7 @@ def evaluate(
         named = {"score": [frame.add(*model) for model in models], "label": frame.add("label", labels)}
         job = BinaryJob({**named, **frame.add_others(weight, by, group), **options}, earlier, curves)
         return Report(job.on_frame(frame.source()))
-    return Report(BinaryJob(options, earlier, curves).on_arrays(labels, models, weight, by, group, importer.stream))
+    return Report(BinaryJob(options, earlier, curves).on_arrays(labels, models, (weight, by, group, importer.stream)))
 
 
 class ArraysAsFrame:
@@ -82,7 +83,7 @@ class ArraysAsFrame:
 
     def add_others(self, weight: Array | None, by: Any, group: Array | None) -> dict[str, Any]:
         """Returns the options that name them."""
-        names = {name: self.add(name, array) for name, array in dict(sum(by, [])).items()}
+        names = {name: self.add(name, array) for name, array in dict(chain.from_iterable(by)).items()}
         return {
             "by": [[names[name] for name, _ in crossed] for crossed in by] or None,
             "weight": None if weight is None else self.add("weight", weight),

@@ -3,7 +3,7 @@
 import json
 import operator
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from . import _core
 
@@ -78,10 +78,12 @@ class Report:
         return {table.name: Table(table) for table in (*self._result.tables, self._result.notes())}
 
     def __getattr__(self, name: str) -> Table:
-        tables = {} if name.startswith("_") else self.tables
-        if name not in tables:
-            raise AttributeError(f"the report has no {name} table, only {', '.join(tables)}")
-        return tables[name]
+        if name.startswith("_"):
+            raise AttributeError(name)
+        for table in [self._result.notes()] if name == "notes" else self._result.tables:
+            if table.name == name:
+                return Table(table)
+        raise AttributeError(f"the report has no {name} table, only {', '.join(self.tables)}")
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]
@@ -122,6 +124,12 @@ class Report:
 
     def to_markdown(self, all: bool = False) -> str:
         return self._result.markdown(all)
+
+    def __deepcopy__(self, memo: object) -> "Report":
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Report works out its cells when they are read, so it cannot be pickled: use to_dict()")
 
     def __repr__(self) -> str:
         return self.to_text()

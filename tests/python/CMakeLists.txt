@@ -6,3 +6,7 @@ function(add_python_test name python)
 endfunction()
 
 add_python_test(package ${Python_EXECUTABLE} --ignore frameworks)
+
+set(SCORESWEEP_TORCH_PYTHON ${PROJECT_SOURCE_DIR}/.pixi/envs/frameworks/bin/python CACHE FILEPATH
+  "A Python of the same version that has PyTorch and torchmetrics; ./dev test installs this one")
+add_python_test(frameworks ${SCORESWEEP_TORCH_PYTHON} frameworks)

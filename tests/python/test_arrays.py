@@ -115,6 +115,8 @@ def test_slices_of_arrays():
     assert slices(pd.Series(b, name="b")) == [{"b": "false"}, {"b": "true"}]
     assert {"a": "x", "b": "true"} in slices({"a": a, "b": b})
     assert [len(one) for one in slices([{"a": a}, {"b": b}])] == [1, 1, 1, 1]
+    assert slices([3, 0, 3, 0]) == [{"by": "0"}, {"by": "3"}]
+    assert slices([3, -1, 3, 3]) == [{"by": "-1"}, {"by": "3"}]
     assert slices(np.array(["2027-01-02"] * 4, "M8[D]")) == [{"by": "2027-01-02"}]
 
 
@@ -130,6 +132,28 @@ def test_rows_can_be_left_out():
     report = ss.evaluate([*LABELS, 1, 1], scores, by={"day": [1, 1, 1, 1, 1, 2]}, where="day=1", drop_missing=True)
     assert report.metric("roc_auc", "label") == 0.75
     assert report.to_dict()["settings"]["rows_dropped"] == 1
+
+
+def test_gpu_arrays_are_asked_for_on_a_stream(monkeypatch):
+    class SaidToBeOnGpu:
+        def __init__(self, values):
+            self.values, self.shape, self.ndim, self.streams = values, values.shape, values.ndim, []
+
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, stream=None):
+            self.streams.append(stream)
+            return self.values.__dlpack__()
+
+        def __array__(self, dtype=None, copy=None):
+            return self.values
+
+    for usable, streams in ((True, [1]), (False, [])):
+        monkeypatch.setattr(ss._core, "can_use_gpu", lambda usable=usable: usable)
+        labels, scores = SaidToBeOnGpu(LABELS), SaidToBeOnGpu(SCORES[None])
+        assert ss.evaluate(labels, scores, device="cpu").metric("roc_auc") == 0.75
+        assert labels.streams == scores.streams == streams
 
 
 def test_arrays_are_not_copied(log):

@@ -61,6 +61,13 @@ def test_display_is_the_commands(command, tmp_path):
     assert "0.7500" in repr(report)
 
 
+def test_intervals_and_gates(log):
+    scores = {"v1": log.v1[:2000], "v2": log.v2[:2000]}
+    gates = ["roc_auc.delta.low>=0", "roc_auc>=0.99"]
+    report = ss.evaluate(log.y[:2000], scores, baseline="v1", bootstrap=0, seed=1, require=gates)
+    assert report.gates["passed"] == [True, False]
+
+
 def test_curves(log, report):
     assert len(report.curves) == 8
     (curve,) = (one for one in report.curves if one.model == "v1" and one.slice == {"plan": "2"})

@@ -1,0 +1,182 @@
+// What `evaluate` and `evaluate_classes` call.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <ranges>
+
+#include "classes/measure.hpp"
+#include "job.hpp"
+#include "module.hpp"
+#include "report/class_document.hpp"
+#include "report/eval_document.hpp"
+
+namespace scoresweep::detail::python {
+namespace {
+
+using CompanionTuple = std::tuple<std::optional<Array>, Crossings, std::optional<Array>, std::uintptr_t>;
+
+/// A row of an earlier report's points: the model, scenario, rule and threshold, and whether the point was defined.
+using EarlierPoint = std::tuple<std::string, std::optional<double>, std::string, std::optional<double>, bool>;
+
+class BinaryJob : Job<Request> {
+ public:
+  BinaryJob(const nb::dict& keywords, const std::optional<std::vector<EarlierPoint>>& earlier, bool curves)
+      : Job(keywords, request_options(), selection_options(), eval_document, curves) {
+    // Unlike the command, Python can give an empty list of rules.
+    if (!request.at && has("at")) request.at.emplace();
+    if (earlier) {
+      for (const auto& [model, scenario, rule, threshold, defined] : *earlier) {
+        carry_threshold({model, scenario, rule, threshold}, defined, request.thresholds_from);
+      }
+      if (request.thresholds_from.empty()) throw InputError("the report of thresholds_from has no operating points");
+    }
+    request.validate();
+  }
+
+  [[nodiscard]] Result on_frame(nb::handle source) const {
+    return run([&](const Request& asked) {
+      return evaluate_frame(source, selection, kind,
+                            [&](Engine& engine, const StoredRows& rows) { return engine.evaluate(rows, asked); });
+    });
+  }
+
+  [[nodiscard]] Result on_arrays(Array labels, std::vector<NamedArray> models, CompanionTuple others) const {
+    check_selection();
+    auto companions = std::make_from_tuple<Companions>(std::move(others));
+    Survey survey{kind, labels.size()};
+    survey.add("label", labels);
+    for (const auto& [name, array] : models) survey.add(name, array);
+    companions.add_to(survey);
+
+    Call call(survey.kind);
+    Encoder encoder(call.engine().workers(), companions.stream());
+    Dataset dataset{.models = models_of(models, companions.stream())};
+    companions.add_to(dataset, encoder);
+    const auto evaluate_with = [&](const Column& truth) {
+      dataset.labels = truth;
+      Result result =
+          run([&](const Request& asked) { return call.engine().evaluate(dataset, asked, companions.stream()); });
+      encoder.annotate(result.report);
+      call.finish(survey.rows * std::ssize(models));
+      return result;
+    };
+    // Numbers are nearly always 0 and 1, which the sweep checks as it goes. Others, such as -1 and 1, need a second go.
+    if (const std::optional<Column> numbers = labels.view(); numbers && selection.positive.empty()) {
+      try {
+        return evaluate_with(*numbers);
+      } catch (const InputError&) {
+        return evaluate_with(encoder.labels(labels, selection));
+      }
+    }
+    return evaluate_with(encoder.labels(labels, selection));
+  }
+
+ private:
+  void check_selection() const {
+    refuse_for_arrays({"label", "score", "counts"});
+    if (selection.negative.empty()) return;
+    Selection named = selection;
+    named.label = named.score.emplace_back("array");
+    validate(named);
+  }
+
+  std::vector<Model> models_of(std::vector<NamedArray>& arrays, CUstream_st* stream) const {
+    std::vector<Model> models;
+    models.reserve(arrays.size());
+    for (auto& [name, array] : arrays) models.push_back({name, array.numbers(stream)});
+    if (selection.lower.empty()) return models;
+    const auto names = std::views::keys(arrays);
+    const std::vector<bool> lower = find_lower(selection, {names.begin(), names.end()});
+    for (std::size_t model = 0; model < lower.size(); ++model) models[model].lower = lower[model];
+    return models;
+  }
+};
+
+class ClassJob : Job<ClassRequest> {
+ public:
+  /// A model's name, and then its scores or else its predictions.
+  using ModelArrays = std::tuple<std::string, std::vector<Array>, std::vector<Array>>;
+
+  ClassJob(const nb::dict& keywords, bool areas, bool micro_areas, bool confusion, bool curves)
+      : Job(keywords, class_request_options(), class_selection_options(), class_document, curves) {
+    selection.classes = true;
+    request.areas = areas;
+    request.micro_areas = micro_areas;
+    request.confusion = confusion;
+    request.validate();
+  }
+
+  [[nodiscard]] Result on_frame(nb::handle source) const {
+    return run([&](const ClassRequest& asked) {
+      return evaluate_frame(source, selection, kind, [&](Engine& engine, const StoredRows& rows) {
+        return evaluate_classes(engine, rows.classes.value_or(ClassDataset{}), asked, nullptr);
+      });
+    });
+  }
+
+  [[nodiscard]] Result on_arrays(std::vector<std::string> classes, std::vector<Array> labels,
+                                 std::vector<ModelArrays> models, bool multilabel, CompanionTuple others) const {
+    refuse_for_arrays({"score", "positive", "negative", "where", "drop-missing"});
+    auto companions = std::make_from_tuple<Companions>(std::move(others));
+    Survey survey{kind, labels.at(0).size()};
+    for (const Array& array : labels) survey.add("label", array);
+    for (const auto& [name, scores, predicted] : models) {
+      for (const Array& array : scores.empty() ? predicted : scores) survey.add(name, array);
+    }
+    companions.add_to(survey);
+
+    Call call(survey.kind);
+    CUstream_st* const stream = companions.stream();
+    Encoder encoder(call.engine().workers(), stream);
+    ClassDataset dataset{std::move(classes), columns_from(labels, &Array::view_or_numbers, stream), {}, multilabel};
+    for (auto& [name, scores, predicted] : models) {
+      dataset.models.push_back({name, columns_from(scores, &Array::numbers, stream),
+                                columns_from(predicted, &Array::view_or_numbers, stream)});
+    }
+    mark_lower(dataset.models);
+    companions.add_to(dataset, encoder);
+    Result result =
+        run([&](const ClassRequest& asked) { return evaluate_classes(call.engine(), dataset, asked, stream); });
+    encoder.annotate(result.report);
+    call.finish(survey.rows * std::ssize(dataset.classes));
+    return result;
+  }
+
+ private:
+  static std::vector<Column> columns_from(std::vector<Array>& arrays, Column (Array::*read)(CUstream_st*),
+                                          CUstream_st* stream) {
+    std::vector<Column> columns;
+    columns.reserve(arrays.size());
+    for (Array& array : arrays) columns.push_back((array.*read)(stream));
+    return columns;
+  }
+
+  void mark_lower(std::vector<ClassModel>& models) const {
+    for (const std::string& name : selection.lower) {
+      const auto model = std::ranges::find(models, name, &ClassModel::name);
+      if (model == models.end() || model->scores.empty())
+        throw InputError("lower names \"" + name + "\", which has no scores");
+      model->lower = true;
+    }
+  }
+};
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  nb::class_<BinaryJob>(module, "BinaryJob")
+      .def(nb::init<nb::dict, std::optional<std::vector<EarlierPoint>>, bool>(), nb::arg("keywords"),
+           nb::arg("earlier").none(), nb::arg("curves"))
+      .def("on_frame", &BinaryJob::on_frame)
+      .def("on_arrays", &BinaryJob::on_arrays);
+  nb::class_<ClassJob>(module, "ClassJob")
+      .def(nb::init<nb::dict, bool, bool, bool, bool>(), nb::arg("keywords"), nb::arg("areas"), nb::arg("micro_areas"),
+           nb::arg("confusion"), nb::arg("curves"))
+      .def("on_frame", &ClassJob::on_frame)
+      .def("on_arrays", &ClassJob::on_arrays);
+}
+
+}  // namespace scoresweep::detail::python

@@ -1,0 +1,100 @@
+// What evaluating binary models and evaluating classes have in common.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <optional>
+
+#include <scoresweep/error.hpp>
+
+#include "call.hpp"
+#include "driver/shared_options.hpp"
+#include "encoding.hpp"
+#include "ingest/collector.hpp"
+#include "keywords.hpp"
+#include "result.hpp"
+
+namespace scoresweep::detail::python {
+
+/// Reads a frame, of the kind that `Frame::of` takes, into a store, and evaluates that.
+Report evaluate_frame(nb::handle source, const Selection& selection, const EngineKind& kind,
+                      const std::function<Report(Engine&, const StoredRows&)>& evaluate);
+
+/// Everything about a call but its data.
+template <class AnyRequest>
+struct Job {
+  using Describe = Document (*)(const Report&, const AnyRequest&, Length);
+
+  Job(const nb::dict& keywords, std::span<const Option<AnyRequest>> request_options,
+      std::span<const Option<Selection>> selection_options, Describe describe, bool keep_curves)
+      : describe(describe), keep_curves(keep_curves) {
+    typed = apply_keywords(keywords, Accepted<AnyRequest>{request_options, request},
+                           Accepted<Selection>{selection_options, selection},
+                           Accepted<Execution>{std::array{kDeviceOption, kThreadsOption}, kind.execution},
+                           Accepted<MemoryLimit>{std::array{kMemoryLimitOption}, kind.memory_limit});
+    if (has("join")) throw InputError("join is for files", "join the frames, and evaluate the result");
+  }
+
+  [[nodiscard]] bool has(std::string_view option) const {
+    return std::ranges::count(typed, option, &TypedOptions::value_type::first) > 0;
+  }
+
+  /// Throws TypeError if one of these options was given.
+  void refuse_for_arrays(std::initializer_list<std::string_view> options) const {
+    for (const std::string_view option : options) {
+      if (has(option)) throw nb::type_error((std::string(option) + " is for a frame, not for arrays").c_str());
+    }
+  }
+
+  /// Calls `evaluate(request)`.
+  template <class Evaluate>
+  [[nodiscard]] Result run(Evaluate evaluate) const {
+    Result result{.describe = [describe = describe, request = request](const Report& report, Length length) {
+      return describe(report, request, length);
+    }};
+    if (keep_curves) {
+      AnyRequest with_curves = request;
+      with_curves.on_curve = [&result](const CurvePiece& piece) { result.curves.add(piece); };
+      result.report = evaluate(with_curves);
+    } else {
+      result.report = evaluate(request);
+    }
+    result.report.settings.options = typed;
+    return result;
+  }
+
+  AnyRequest request;
+  Selection selection;
+  EngineKind kind;
+  TypedOptions typed;
+  Describe describe;
+  bool keep_curves;
+};
+
+/// Looks over the arrays of a call. Throws InputError if they differ in size or lie on several GPUs.
+struct Survey {
+  EngineKind kind;
+  std::int64_t rows;
+
+  void add(std::string_view name, const Array& array);
+};
+
+/// The arrays beside the labels and the models.
+struct Companions {
+  std::optional<Array> weight;
+  Crossings by;
+  std::optional<Array> group;
+  std::uintptr_t stream_handle;
+
+  [[nodiscard]] CUstream_st* stream() const { return std::bit_cast<CUstream_st*>(stream_handle); }
+  void add_to(Survey& survey) const;
+
+  template <class AnyDataset>
+  void add_to(AnyDataset& dataset, Encoder& encoder) {
+    if (weight) dataset.weights = {weight->amounts(stream())};
+    dataset.slicings = encoder.slicings(by);
+    if (group) dataset.groups = encoder.groups(*group);
+  }
+};
+
+}  // namespace scoresweep::detail::python

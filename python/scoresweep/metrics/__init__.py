@@ -1,0 +1,37 @@
+"""Replacements for the functions of sklearn.metrics, with their signatures, results and conventions."""
+
+from ._counts import (
+    accuracy_score,
+    balanced_accuracy_score,
+    confusion_matrix,
+    matthews_corrcoef,
+)
+from ._probabilities import brier_score_loss, log_loss
+from ._ranking import average_precision_score, precision_recall_curve, roc_auc_score, roc_curve
+from ._rates import (
+    f1_score,
+    fbeta_score,
+    precision_recall_fscore_support,
+    precision_score,
+    recall_score,
+)
+from ._text_report import classification_report
+
+__all__ = [
+    "accuracy_score",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "brier_score_loss",
+    "classification_report",
+    "confusion_matrix",
+    "f1_score",
+    "fbeta_score",
+    "log_loss",
+    "matthews_corrcoef",
+    "precision_recall_curve",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
+    "roc_auc_score",
+    "roc_curve",
+]

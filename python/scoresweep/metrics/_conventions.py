@@ -1,0 +1,107 @@
+"""How scikit-learn reads labels and says that a value is undefined."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _labels
+from .._arrays import Importer, as_array
+from .._core import ClassJob
+from .._devices import to_numpy, widen_bfloat16
+from .._report import Report
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Blames the line that called into this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_undefined(message: str) -> None:
+    """With scikit-learn's category if that is loaded, so that existing filters go on working."""
+    warn(message, getattr(sys.modules.get("sklearn.exceptions"), "UndefinedMetricWarning", UserWarning))
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}")
+
+
+def or_nan(value: float | None) -> float:
+    return np.nan if value is None else float(value)
+
+
+def listed(labels: Any) -> list[Any]:
+    """The argument `labels`, as plain values."""
+    values: list[Any] = _labels.as_labels(labels, "labels").tolist()
+    if len(set(values)) < len(values):
+        raise ValueError(f"labels lists a class twice: {values}")
+    return values
+
+
+def total_weight(sample_weight: Any, rows: int) -> float:
+    return float(rows if sample_weight is None else as_floats(sample_weight).sum(dtype=np.float64))
+
+
+def as_floats(data: Any) -> NDArray[Any]:
+    """In host memory, and in their own type if they have one."""
+    array = widen_bfloat16(to_numpy(as_array(data)))
+    return np.ma.filled(array if array.dtype.kind == "f" else array.astype(float), np.nan)
+
+
+def check_positive(pos_label: Any, present: list[Any]) -> None:
+    if len(present) > 1 and pos_label not in present:
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label: it should be one of {present}")
+
+
+def column_classes(present: list[Any], labels: Any, width: int) -> list[Any]:
+    """The class of each column of a matrix of scores."""
+    classes = present if labels is None else sorted(listed(labels))
+    if len(classes) != width:
+        source = "y_true" if labels is None else "labels"
+        raise ValueError(f"the scores are for {width} classes, but {source} has {len(classes)}\nlist them in labels")
+    return classes
+
+
+class Predictions:
+    """True and predicted labels. `classes` are those that occur, then any others in `labels`."""
+
+    def __init__(self, y_true: Any, y_pred: Any, labels: Sequence[Any] = (), exact: bool = True) -> None:
+        truth, guess = _labels.as_labels(y_true, "y_true"), _labels.as_labels(y_pred, "y_pred")
+        if truth.shape != guess.shape:
+            raise ValueError(f"y_true has the shape {truth.shape}, but y_pred has {guess.shape}")
+        self.rows = len(truth)
+        self.multilabel = truth.ndim == 2
+        self.present = list(range(truth.shape[1])) if self.multilabel else _labels.distinct(truth, guess, exact=exact)
+        known = set(self.present)
+        self.classes = self.present + [label for label in labels if label not in known]
+        if self.multilabel and self.classes != self.present:
+            raise ValueError(f"labels of multilabel data are positions of columns, from 0 to {self.present[-1]}")
+        if not self.multilabel:
+            truth, guess = (_labels.positions(column, self.present, self.classes) for column in (truth, guess))
+        self._truth, self._guess = truth, guess
+
+    def positions(self, labels: Sequence[Any]) -> list[int]:
+        position_of = {label: position for position, label in enumerate(self.classes)}
+        return [position_of[label] for label in labels]
+
+    def refuse_multilabel(self, metric: str) -> "Predictions":
+        if self.multilabel:
+            raise ValueError(f"{metric} needs one class in each row: multilabel-indicator is not supported")
+        return self
+
+    def evaluate(self, sample_weight: Any, confusion: bool = False, **options: Any) -> Report:
+        """The classes of the report are named by their positions."""
+        importer = Importer()
+        truth, guess = (importer.columns(data, 1) for data in (self._truth, self._guess))
+        weight = None if sample_weight is None else importer.column(sample_weight, "sample_weight")
+        names = list(map(str, range(len(self.classes))))
+        job = ClassJob(options, areas=False, micro_areas=False, confusion=confusion, curves=False)
+        models = [("y_pred", (), guess)]
+        return Report(job.on_arrays(names, truth, models, self.multilabel, (weight, [], None, importer.stream)))

@@ -1,0 +1,78 @@
+"""scikit-learn's table of precision, recall and F1."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import as_array
+from .._devices import to_numpy
+from ._conventions import Predictions, listed
+from ._rates import Rates, ZeroDivision
+
+_RATES = {"precision": "precision", "recall": "recall", "f1-score": "f-score"}
+_CELL_WIDTH = 9
+
+Line = tuple[str, dict[str, Any]]
+
+
+def classification_report(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    target_names: Any = None,
+    sample_weight: Any = None,
+    digits: int = 2,
+    output_dict: bool = False,
+    zero_division: ZeroDivision = "warn",
+) -> str | dict[str, Any]:
+    """A line for each class and each average, as text or as a dict."""
+    wanted = [] if labels is None else listed(labels)
+    data = Predictions(y_true, y_pred, wanted)
+    wanted = wanted or data.present
+    names = list(
+        map(str, _as_given(wanted, y_true if labels is None else labels) if target_names is None else target_names)
+    )
+    if len(names) != len(wanted):
+        raise ValueError(f"there are {len(wanted)} classes, but {len(names)} target_names\nlist the classes in labels")
+    rates = Rates(data, wanted, 1.0, sample_weight, zero_division)
+
+    columns = {title: np.asarray(rates.get(rate, None)) for title, rate in _RATES.items()} | {"support": rates.support}
+    classes = [(name, {title: values[at] for title, values in columns.items()}) for at, name in enumerate(names)]
+    averages: list[Line] = []
+    for average in ("micro", "macro", "weighted", "samples")[: 4 if data.multilabel else 3]:
+        cells = {title: rates.get(rate, average, warn_for=()) for title, rate in _RATES.items()}
+        averages.append((f"{average} avg", cells | {"support": rates.support.sum()}))
+    # Over all classes, the three micro averages are one number.
+    has_accuracy = not data.multilabel and set(wanted) >= set(data.present)
+    if has_accuracy:
+        averages[0] = "accuracy", averages[0][1] | {"precision": None, "recall": None}
+    if not output_dict:
+        return _as_text(classes, averages, digits)
+    return {
+        name: cells["f1-score"] if cells["recall"] is None else {title: float(cell) for title, cell in cells.items()}
+        for name, cells in classes + averages
+    }
+
+
+def _as_given(classes: list[Any], source: Any) -> list[Any]:
+    """Labels that came as floats are shown as floats."""
+    return list(map(float, classes)) if to_numpy(as_array(source)).dtype.kind == "f" else classes
+
+
+def _as_text(classes: list[Line], averages: list[Line], digits: int) -> str:
+    width = max(digits, *(len(name) for name, _ in classes + averages))
+
+    def show(name: str, cells: list[str]) -> str:
+        return " ".join([name.rjust(width), "", *(cell.rjust(_CELL_WIDTH) for cell in cells)]) + "\n"
+
+    def show_all(lines: list[Line]) -> str:
+        return "".join(
+            show(
+                name,
+                [*("" if row[title] is None else f"{row[title]:.{digits}f}" for title in _RATES), f"{row['support']}"],
+            )
+            for name, row in lines
+        )
+
+    return "\n".join([show("", [*_RATES, "support"]), show_all(classes), show_all(averages)])
