@@ -41,6 +41,7 @@ add_library(scoresweep
   driver/notes.cpp
   driver/options.cpp
   driver/plan.cpp
+  driver/ranges.cpp
   driver/report.cpp
   driver/request.cpp
   driver/results.cpp
@@ -119,6 +120,13 @@ add_library(scoresweep_ingest STATIC
 )
 target_include_directories(scoresweep_ingest SYSTEM PUBLIC ${ARROW_ABI_INCLUDE_DIR})
 target_link_libraries(scoresweep_ingest PUBLIC scoresweep_internal PRIVATE FastFloat::fast_float)
+
+add_library(scoresweep_cluster STATIC
+  cluster/cluster_source.cpp
+  cluster/coordinator.cpp
+  cluster/executor.cpp
+)
+target_link_libraries(scoresweep_cluster PUBLIC scoresweep_ingest)
 
 add_library(scoresweep_report STATIC
   report/area_sections.cpp

@@ -7,6 +7,7 @@ nanobind_add_module(scoresweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/array.cpp
   native/call.cpp
   native/curves.cpp
+  native/cluster.cpp
   native/encoding.cpp
   native/evaluate.cpp
   native/frame.cpp
@@ -17,7 +18,7 @@ nanobind_add_module(scoresweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/result.cpp
 )
 set_target_properties(scoresweep_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY scoresweep)
-target_link_libraries(scoresweep_python PRIVATE scoresweep_ingest scoresweep_report)
+target_link_libraries(scoresweep_python PRIVATE scoresweep_cluster scoresweep_report)
 # PyTorch and others bring their own CUDA runtime, fmt and Highway.
 target_link_options(scoresweep_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -93,6 +93,14 @@ Report Engine::evaluate(const StoredRows& rows, const Request& asked) {
   return report(std::move(results), {&rows, 1}, device);
 }
 
+Report Engine::evaluate(RowSource& source, const Dataset& outline, const Request& asked, Device device) {
+  const Request request = completed(asked);
+  Results results;
+  results.add(source, outline, request);
+  // With an extent, the outline is not taken for rows in memory.
+  return report(std::move(results), std::array{StoredRows::view(outline)}, device);
+}
+
 void Engine::measure(const StoredRows& rows, const Request& request, Device device, Results& results) {
   if (rows.extents.empty()) return measure(rows.outline, request, device, nullptr, results);
   Streaming(backend(device), device, workers_, memory()).measure(rows, request, results);

@@ -20,6 +20,8 @@ class Engine {
 
   Report evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream = nullptr);
   Report evaluate(const StoredRows& rows, const Request& request);
+  /// Rows that lie elsewhere, and are swept there on `device`. The outline's columns give only types and sizes.
+  Report evaluate(RowSource& source, const Dataset& outline, const Request& asked, Device device);
 
   /// Adds the models of valid rows to `results`.
   void measure(const StoredRows& rows, const Request& request, Device device, Results& results);

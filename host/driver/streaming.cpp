@@ -1,25 +1,17 @@
 #include "driver/streaming.hpp"
 
 #include <algorithm>
-#include <climits>
+#include <cstdint>
 
 #include "cpu/calibrate.hpp"
 #include "cpu/census.hpp"
-#include "cpu/piece.hpp"
-#include "cpu/reduce.hpp"
+#include "driver/ranges.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 /// Of the memory, this part is for cutting rows into parts and the rest for evaluating one.
 constexpr std::int64_t kPartitioningShare = 5;
-
-void add_to(Census& sum, const Census& more) {
-  sum.totals.resize(more.totals.size());
-  sum.rows.resize(more.rows.size());
-  std::ranges::transform(sum.totals, more.totals, sum.totals.begin(), std::plus());
-  std::ranges::transform(sum.rows, more.rows, sum.rows.begin(), std::plus());
-}
 
 }  // namespace
 
@@ -39,26 +31,15 @@ class Streaming::RangedSource : public RowSource {
 
   Answers measure(const Questions& questions) override {
     const std::int64_t sweeps = std::ssize(census().rows);
-    const auto probes = questions.probes.empty() ? std::span<const WideKey>() : questions.probes.front();
-    std::vector<Surroundings> surroundings;
-    for (const Masses total : census().totals) surroundings.push_back({{}, total});
-
+    std::vector<Surroundings> surroundings = surroundings_at_top(census());
     Answers answers(sweeps, questions);
     for (std::size_t range = 0; range < ranges_.size(); ++range) {
-      const auto first = std::ranges::lower_bound(probes, ranges_.first_key(range));
-      const std::span inside(first, std::ranges::upper_bound(probes, ranges_.last_key(range)));
-      Questions asked = questions;
-      asked.probes.assign(inside.empty() ? 0 : 1, inside);
-      asked.surroundings = surroundings;
-      const bool at_most_one_score = ranges_.rows(range).empty() || ranges_.first_key(range) == ranges_.last_key(range);
+      const KeyRange keys = ranges_.keys(range);
+      const Questions asked = about_range(questions, keys, surroundings);
+      const bool at_most_one_score = ranges_.rows(range).empty() || keys.is_one_score();
       const auto [held, found] = at_most_one_score ? measure_tie(range, asked) : measure_range(range, asked);
-      answers.calibration.add(found.calibration);
-      for (std::int64_t sweep = 0; sweep < sweeps; ++sweep) {
-        answers.extend(sweep, found, sweep, questions);
-        std::copy_n(found.probed.begin() + sweep * std::ssize(inside), inside.size(),
-                    answers.probed.begin() + sweep * std::ssize(probes) + (first - probes.begin()));
-        surroundings[sweep].start = surroundings[sweep].start + held.totals[sweep];
-      }
+      add_range(answers, questions, keys, found, sweeps);
+      move_past(surroundings, held);
     }
     return answers;
   }
@@ -78,31 +59,18 @@ class Streaming::RangedSource : public RowSource {
     return {std::move(held), streaming_.backend_.measure(questions)};
   }
 
-  /// Rows of one score are one step, so counting them is enough, however many they are.
   std::pair<Census, Answers> measure_tie(std::size_t range, const Questions& questions) {
     Census held{.totals = std::vector<Masses>(census().totals.size())};
-    Answers answers(std::ssize(held.totals), questions);
+    CalibrationSums calibration;
     for (const Extents& run : runs_of(ranges_.rows(range), streaming_.most_rows(rows_.outline))) {
       const Batch batch = load_batch(run);
       add_to(held, cpu::take_census(batch, streaming_.workers_));
       if (const auto binning = questions.calibration) {
-        answers.calibration.add(cpu::calibrate(batch, census().units, *binning, streaming_.workers_));
+        calibration.add(cpu::calibrate(batch, census().units, *binning, streaming_.workers_));
       }
     }
-    const bool weighted = rows_.outline.weights.has_value();
-    cpu::Steps steps;
-    steps.reserve(1);
-    for (std::int64_t index = 0; index < std::ssize(held.totals); ++index) {
-      const auto [start, total] = questions.surroundings[index];
-      const Counts above = to_counts(start, weighted);
-      const Counts at = to_counts(start + held.totals[index], weighted);
-      std::tie(*steps.key, *steps.tp, *steps.fp_above, *steps.fp) =
-          std::tuple(ranges_.first_key(range), at.tp, above.fp, at.fp);
-      const Sweep sweep = steps.sweep(ranges_.rows(range).empty() ? 0 : 1, above, to_counts(total, weighted));
-      cpu::reduce(sweep, questions, answers, index);
-      std::fill_n(answers.probed.begin() + index * questions.probe_count(), questions.probe_count(), at);
-      if (questions.on_sweep) questions.on_sweep(index, sweep);
-    }
+    Answers answers = answer_tie(ranges_.keys(range).first, held, rows_.outline.weights.has_value(), questions);
+    answers.calibration = std::move(calibration);
     return {std::move(held), std::move(answers)};
   }
 
@@ -129,7 +97,7 @@ void Streaming::for_each_part(const StoredRows& rows, std::size_t model,
   StoredRows one_model = rows.select(model, 1, false);
   const ScoreRanges ranges = cut_into_ranges(one_model);
   for (std::size_t range = 0; range < ranges.size(); ++range) {
-    const bool tie = ranges.first_key(range) == ranges.last_key(range);
+    const bool tie = ranges.keys(range).is_one_score();
     for (const Extents& run : runs_of(ranges.rows(range), tie ? most_rows(one_model.outline) : INT64_MAX)) {
       visit(one_model.load(run, loader_, workers_));
     }
@@ -148,13 +116,11 @@ std::int64_t Streaming::most_rows(const Dataset& outline) const {
 
 ScoreRanges Streaming::cut_into_ranges(const StoredRows& one_model) {
   constexpr std::size_t kScores = 1;
-  return {one_model.extents,
-          one_model.types(),
-          kScores,
-          one_model.outline.models.front().lower,
-          most_rows(one_model.outline),
-          memory_ / kPartitioningShare,
-          workers_};
+  const Model& model = one_model.outline.models.front();
+  const auto sample = [&](std::int64_t count) { return sample_keys(one_model.extents, kScores, model, count); };
+  std::vector<WideKey> first_keys = choose_first_keys(rows_in(one_model.extents), most_rows(one_model.outline), sample);
+  return ScoreRanges(one_model.extents, one_model.types(), kScores, model.lower, std::move(first_keys),
+                     memory_ / kPartitioningShare, workers_);
 }
 
 /// Overall, and then by each slicing.
@@ -168,16 +134,11 @@ std::vector<Census> Streaming::take_censuses(const StoredRows& rows) {
     return cpu::take_census(batch, workers_);
   };
 
-  Units units{INT_MIN, INT_MIN};
+  CommonUnits common;
   for (const Extents& run : truth.outline.weights ? std::span(runs) : std::span<const Extents>()) {
-    const Census census = census_of(truth.load(run, loader, workers_), std::nullopt, std::nullopt);
-    if (census.totals[0].tp > 0)
-      units.positive_exponent = std::max(units.positive_exponent, census.units.positive_exponent);
-    if (census.totals[0].fp > 0)
-      units.negative_exponent = std::max(units.negative_exponent, census.units.negative_exponent);
+    common.add(census_of(truth.load(run, loader, workers_), std::nullopt, std::nullopt));
   }
-  for (int* exponent : {&units.positive_exponent, &units.negative_exponent})
-    *exponent = *exponent == INT_MIN ? 0 : *exponent;
+  const Units units = common.get();
 
   std::vector<Census> censuses(1 + truth.outline.slicings.size(), {.units = units});
   for (const Extents& run : runs) {

@@ -157,15 +157,34 @@ void Collector::refuse_no_rows() const {
   throw InputError("no rows are left: every weight or count is zero");
 }
 
+Collector::Findings Collector::findings() const {
+  return {rows_read_, rows_matched_, rows_kept_, labels_.findings(), dropped_.findings(), slices_.findings()};
+}
+
+Slices::Ids Collector::add_findings(const Binding& binding, const Findings& next) {
+  if (binding.label) labels_.add(*binding.label, next.labels, rows_read_);
+  dropped_.add(next.dropped);
+  rows_read_ += next.rows_read;
+  rows_matched_ += next.rows_matched;
+  rows_kept_ += next.rows_kept;
+  return slices_.add(next.slices);
+}
+
 Report Collector::evaluate(const Evaluate& evaluate_rows) {
+  return evaluate_elsewhere([&](RowStore::Ids ids) {
+    StoredRows rows = store_.finish(std::move(ids));
+    if (classes_) rows.classes = classes_->finish(rows.outline);
+    return evaluate_rows(std::move(rows));
+  });
+}
+
+Report Collector::evaluate_elsewhere(const std::function<Report(RowStore::Ids)>& evaluate_rows) {
   if (rows_kept_ == 0) refuse_no_rows();
   scratch_.clear();
   RowStore::Ids ids{slices_.list(), groups_->size()};
   groups_.reset();
   const std::vector<Note> look_alikes = notes_on_look_alikes(ids.slices);
-  StoredRows rows = store_.finish(std::move(ids));
-  if (classes_) rows.classes = classes_->finish(rows.outline);
-  Report report = evaluate_rows(std::move(rows));
+  Report report = evaluate_rows(std::move(ids));
   report.settings.rows_read = rows_read_;
   report.settings.rows_dropped = dropped_.count();
   for (const std::vector<Note>& notes :

@@ -21,6 +21,16 @@ using Evaluate = std::function<Report(StoredRows)>;
 /// Turns batches into the rows of an evaluation, and hands them to a store.
 class Collector {
  public:
+  /// All that is known of binary rows, apart from the rows.
+  struct Findings {
+    std::int64_t rows_read = 0;
+    std::int64_t rows_matched = 0;
+    std::int64_t rows_kept = 0;
+    Labels::Findings labels{};
+    Dropped::Findings dropped{};
+    Slices::Findings slices{};
+  };
+
   /// `first` is the binding of the first input, and `lower` says which of its scores are mirrored.
   Collector(const Selection& selection, const Binding& first, const std::vector<bool>& lower, int workers,
             RowStore& store, FirstFault& faults);
@@ -31,6 +41,13 @@ class Collector {
 
   /// After the last batch, if there was no fault. Throws InputError if no row is left.
   Report evaluate(const Evaluate& evaluate_rows);
+
+  [[nodiscard]] Findings findings() const;
+  [[nodiscard]] std::int64_t rows_read() const { return rows_read_; }
+  /// Takes in the findings about the next rows, which another collector holds. Returns the ids of its slices here.
+  Slices::Ids add_findings(const Binding& binding, const Findings& next);
+  /// As `evaluate`, but leaves the store aside.
+  Report evaluate_elsewhere(const std::function<Report(RowStore::Ids)>& evaluate_rows);
 
  private:
   struct Scratch;

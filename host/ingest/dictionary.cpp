@@ -59,7 +59,7 @@ void Dictionary::encode(const Categories& categories, std::vector<std::int32_t>&
     const std::uint64_t print = fingerprint(categories.text(category));
     by_shard[scatter(print) >> (64 - kShardBits)].emplace_back(print, category);
   }
-  std::vector<std::int32_t> id_of(categories.size());
+  std::vector<std::int32_t> numbers(categories.size());
   for (std::size_t index = 0; index < shards_.size(); ++index) {
     const auto& wanted = by_shard[index];
     if (wanted.empty()) continue;
@@ -74,11 +74,19 @@ void Dictionary::encode(const Categories& categories, std::vector<std::int32_t>&
         if (!is_exact(soon)) __builtin_prefetch(shard.words.data() + shard.slots[shard.home(soon)].entry);
       }
       const auto [print, category] = wanted[at];
-      id_of[category] = find_or_add(shard, print, categories.text(category));
+      numbers[category] = find_or_add(shard, print, categories.text(category));
     }
   }
   ids.resize(categories.codes().size());
-  std::ranges::transform(categories.codes(), ids.begin(), [&](std::int32_t code) { return id_of[code]; });
+  std::ranges::transform(categories.codes(), ids.begin(), [&](std::int32_t code) { return numbers[code]; });
+}
+
+std::int32_t Dictionary::id_of(std::string_view text) {
+  const std::uint64_t print = fingerprint(text);
+  Shard& shard = shards_[scatter(print) >> (64 - kShardBits)];
+  const std::scoped_lock lock(shard.mutex);
+  shard.make_room(1);
+  return find_or_add(shard, print, text);
 }
 
 std::vector<std::string_view> Dictionary::texts() const {

@@ -17,6 +17,8 @@ class Dictionary {
   /// Sets `ids` to the number of each row's text. Several threads may call at once.
   void encode(const Categories& categories, std::vector<std::int32_t>& ids);
 
+  std::int32_t id_of(std::string_view text);
+
   [[nodiscard]] std::int64_t size() const { return size_; }
 
   /// By number, once no thread encodes any more.

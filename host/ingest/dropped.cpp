@@ -24,25 +24,29 @@ void Dropped::add(std::span<const Model> models, const Rows& kept, const Rows& d
   std::vector<Comparison> own;
   for (const Model& model : models)
     own.push_back({model.name, mean_of(model.scores, kept), mean_of(model.scores, dropped)});
+  add({std::ssize(kept), std::ssize(dropped), std::move(own)});
+}
 
+void Dropped::add(Findings other) {
+  if (other.comparisons.empty()) return;
   const std::scoped_lock lock(mutex_);
-  kept_ += std::ssize(kept);
-  dropped_ += std::ssize(dropped);
+  all_.kept += other.kept;
+  all_.dropped += other.dropped;
   const auto merge = [](Mean& total, const Mean& part) { total = {total.sum + part.sum, total.count + part.count}; };
-  for (std::size_t index = 0; index < comparisons_.size(); ++index) {
-    merge(comparisons_[index].kept, own[index].kept);
-    merge(comparisons_[index].dropped, own[index].dropped);
+  for (std::size_t index = 0; index < all_.comparisons.size(); ++index) {
+    merge(all_.comparisons[index].kept, other.comparisons[index].kept);
+    merge(all_.comparisons[index].dropped, other.comparisons[index].dropped);
   }
-  if (comparisons_.empty()) comparisons_ = std::move(own);
+  if (all_.comparisons.empty()) all_.comparisons = std::move(other.comparisons);
 }
 
 std::vector<Note> Dropped::notes() const {
-  if (dropped_ == 0) return {};
-  const double percent = 100 * static_cast<double>(dropped_) / static_cast<double>(dropped_ + kept_);
-  std::vector<Note> notes = {{fmt::format("--drop-missing left out {} of {} rows ({:.3g}%)", with_commas(dropped_),
-                                          with_commas(dropped_ + kept_), percent)}};
+  if (all_.dropped == 0) return {};
+  const double percent = 100 * static_cast<double>(all_.dropped) / static_cast<double>(all_.dropped + all_.kept);
+  std::vector<Note> notes = {{fmt::format("--drop-missing left out {} of {} rows ({:.3g}%)", with_commas(all_.dropped),
+                                          with_commas(all_.dropped + all_.kept), percent)}};
   const auto value = [](const Mean& mean) { return static_cast<double>(mean.sum / mean.count); };
-  for (const auto& [model, kept, dropped] : comparisons_) {
+  for (const auto& [model, kept, dropped] : all_.comparisons) {
     if (dropped.count == 0 || kept.count == 0) continue;
     notes.push_back({fmt::format("the mean {} is {:.4g} in the dropped rows that have one ({}), and {:.4g} in the rest",
                                  compared_, value(dropped), with_commas(dropped.count), value(kept)),

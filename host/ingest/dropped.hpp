@@ -15,16 +15,6 @@ namespace scoresweep::detail {
 /// missing at random.
 class Dropped {
  public:
-  /// `compared` is what the notes call a row's score.
-  explicit Dropped(std::string_view compared) : compared_(compared) {}
-
-  /// `models` have a score for every row of the batch. Several threads may call at once.
-  void add(std::span<const Model> models, const Rows& kept, const Rows& dropped);
-
-  [[nodiscard]] std::int64_t count() const { return dropped_; }
-  [[nodiscard]] std::vector<Note> notes() const;
-
- private:
   /// Of the finite scores.
   struct Mean {
     long double sum = 0;
@@ -37,13 +27,29 @@ class Dropped {
     Mean dropped{};
   };
 
+  struct Findings {
+    std::int64_t kept = 0;
+    std::int64_t dropped = 0;
+    std::vector<Comparison> comparisons{};
+  };
+
+  /// `compared` is what the notes call a row's score.
+  explicit Dropped(std::string_view compared) : compared_(compared) {}
+
+  /// `models` have a score for every row of the batch. Several threads may call at once.
+  void add(std::span<const Model> models, const Rows& kept, const Rows& dropped);
+  void add(Findings other);
+
+  [[nodiscard]] const Findings& findings() const { return all_; }
+  [[nodiscard]] std::int64_t count() const { return all_.dropped; }
+  [[nodiscard]] std::vector<Note> notes() const;
+
+ private:
   static Mean mean_of(const Column& scores, const Rows& rows);
 
   std::string_view compared_;
   std::mutex mutex_;
-  std::int64_t kept_ = 0;
-  std::int64_t dropped_ = 0;
-  std::vector<Comparison> comparisons_;
+  Findings all_;
 };
 
 }  // namespace scoresweep::detail

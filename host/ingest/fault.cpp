@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include <scoresweep/error.hpp>
+
+#include "support/text.hpp"
+
 namespace scoresweep::detail {
 
 void FirstFault::report(Fault fault) {
@@ -15,6 +19,12 @@ void FirstFault::report(Fault fault) {
 bool FirstFault::is_before(Position position) const {
   const std::scoped_lock lock(mutex_);
   return first_ && first_->at < position;
+}
+
+void FirstFault::throw_by_row() const {
+  if (!first_) return;
+  if (first_->thrown) std::rethrow_exception(first_->thrown);
+  throw InputError(fmt::format("row {}: {}", with_commas(first_->at.row + 1), first_->cause), first_->advice);
 }
 
 std::string in_quotes(std::string_view text) {

@@ -30,6 +30,9 @@ class FirstFault {
   /// Once no thread reports any more.
   [[nodiscard]] const std::optional<Fault>& get() const { return first_; }
 
+  /// Throws the fault, if there is one, for rows that are known by their number alone.
+  void throw_by_row() const;
+
  private:
   mutable std::mutex mutex_;
   std::optional<Fault> first_;

@@ -128,6 +128,14 @@ void Labels::read(const Named& column, Screen& screen, Categories& categories, s
   for (const std::int32_t row : rows) out[row] = label_of[*code++];
 }
 
+void Labels::add(const Named& column, const Findings& other, std::int64_t first_row) {
+  for (const std::string& spelling : other.positives) sight_positive(spelling);
+  for (Sighting sighting : other.negatives) {
+    sighting.at.row += first_row;
+    sight_negative(column, std::move(sighting));
+  }
+}
+
 std::vector<Note> Labels::notes() const {
   std::vector<Note> notes;
   for (const std::string& list : typed_positive_) {

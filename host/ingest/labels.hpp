@@ -20,6 +20,17 @@ std::string label_spelling(std::string_view text);
 /// Tells positives from negatives, by --positive and --negative or else by convention.
 class Labels {
  public:
+  struct Sighting {
+    Position at;
+    std::string spelling;
+    std::string text;
+  };
+
+  struct Findings {
+    std::vector<std::string> positives;
+    std::vector<Sighting> negatives;
+  };
+
   /// Throws InputError if the options contradict each other.
   Labels(const Selection& selection, FirstFault& faults);
 
@@ -29,14 +40,14 @@ class Labels {
   /// About values of --positive that no row had.
   [[nodiscard]] std::vector<Note> notes() const;
 
+  [[nodiscard]] Findings findings() const {
+    return {{positives_seen_.begin(), positives_seen_.end()}, negatives_seen_};
+  }
+  /// Takes in what was seen in other rows, which begin at `first_row`.
+  void add(const Named& column, const Findings& other, std::int64_t first_row);
+
  private:
   enum class Meaning : std::uint8_t { negative, positive, missing, sole_negative, unknown };
-
-  struct Sighting {
-    Position at;
-    std::string spelling;
-    std::string text;
-  };
 
   [[nodiscard]] Meaning meaning_of(const std::string& spelling) const;
   void sight_positive(const std::string& spelling);

@@ -32,6 +32,24 @@ std::vector<Slicing> Slices::encode(const SliceColumns& by, const CellBatch& bat
   return slicings;
 }
 
+Slices::Findings Slices::findings() const {
+  Findings keys;
+  for (const Dictionary& dictionary : dictionaries_) {
+    const std::vector<std::string_view> texts = dictionary.texts();
+    keys.emplace_back(texts.begin(), texts.end());
+  }
+  return keys;
+}
+
+Slices::Ids Slices::add(const Findings& other) {
+  Ids ids(other.size());
+  for (std::size_t index = 0; index < other.size(); ++index) {
+    for (const std::string& key : other[index]) ids[index].push_back(dictionaries_[index].id_of(key));
+  }
+  check_limit();
+  return ids;
+}
+
 void Slices::check_limit() const {
   std::int64_t total = 0;
   for (const Dictionary& dictionary : dictionaries_) total += dictionary.size();

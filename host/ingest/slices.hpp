@@ -28,6 +28,9 @@ class Slices {
     std::vector<std::vector<std::int32_t>> ids;
   };
 
+  using Findings = std::vector<std::vector<std::string>>;  ///< for each --by, the key of each id
+  using Ids = std::vector<std::vector<std::int32_t>>;
+
   explicit Slices(SliceColumns by) : by_(std::move(by)), dictionaries_(by_.size()) {}
 
   /// The ids of `rows`, as views of `scratch`. `by` is that of the batch's own input. Several threads may call at once.
@@ -36,6 +39,10 @@ class Slices {
 
   /// For each --by, what its ids stand for.
   [[nodiscard]] std::vector<std::vector<Slice>> list() const;
+
+  [[nodiscard]] Findings findings() const;
+  /// Takes in the slices found in other rows, and returns their ids here. Throws as `encode` does.
+  Ids add(const Findings& other);
 
  private:
   void check_limit() const;

@@ -11,7 +11,7 @@ namespace scoresweep::detail {
 namespace {
 
 template <class Key>
-std::vector<WideKey> sample_keys(const Extents& rows, std::size_t scores, bool lower, std::int64_t count) {
+std::vector<WideKey> sample_as(const Extents& rows, std::size_t scores, bool lower, std::int64_t count) {
   std::vector<std::int64_t> chosen(count);
   const std::int64_t total = rows_in(rows);
   for (std::int64_t i = 0; i < count; ++i) chosen[i] = sampled_row(i, total);
@@ -27,23 +27,6 @@ std::vector<WideKey> sample_keys(const Extents& rows, std::size_t scores, bool l
   }
   std::ranges::sort(keys);
   return keys;
-}
-
-/// Cuts at quantiles of a sample. A score that many rows share gets a range of its own, which need never be held whole.
-std::vector<WideKey> choose_first_keys(const Extents& rows, Type type, std::size_t scores, bool lower,
-                                       std::int64_t most_rows) {
-  // A range aims at three quarters of its limit, and 256 samples put its size within 6% of that, or seldom 20%.
-  constexpr std::int64_t kSamplesPerRange = 256;
-  const std::int64_t ranges = rows_in(rows) / (most_rows - most_rows / 4) + 1;
-  const auto sample = type == Type::float64 ? sample_keys<std::uint64_t> : sample_keys<std::uint32_t>;
-  const std::vector<WideKey> keys = sample(rows, scores, lower, ranges * kSamplesPerRange);
-  std::vector<WideKey> first_keys = {0};
-  for (std::size_t i = kSamplesPerRange; i < keys.size(); i += kSamplesPerRange) {
-    first_keys.push_back(keys[i]);
-    if (keys[i + kSamplesPerRange / 16] == keys[i]) first_keys.push_back(keys[i] + 1);
-  }
-  sort_distinct(first_keys);
-  return first_keys;
 }
 
 template <class Key>
@@ -64,9 +47,30 @@ void assign_ranges(const Job& job, const std::vector<WideKey>& first_keys, std::
 
 }  // namespace
 
+std::vector<WideKey> sample_keys(const Extents& rows, std::size_t scores, const Model& model, std::int64_t count) {
+  const auto sample = model.scores.type == Type::float64 ? sample_as<std::uint64_t> : sample_as<std::uint32_t>;
+  return sample(rows, scores, model.lower, count);
+}
+
+/// Cuts at quantiles of a sample. A score that many rows share gets a range of its own, which need never be held whole.
+std::vector<WideKey> choose_first_keys(std::int64_t rows, std::int64_t most_rows,
+                                       const std::function<std::vector<WideKey>(std::int64_t count)>& sample) {
+  // A range aims at three quarters of its limit, and 256 samples put its size within 6% of that, or seldom 20%.
+  constexpr std::int64_t kSamplesPerRange = 256;
+  const std::int64_t ranges = rows / (most_rows - most_rows / 4) + 1;
+  const std::vector<WideKey> keys = sample(ranges * kSamplesPerRange);
+  std::vector<WideKey> first_keys = {0};
+  for (std::size_t i = kSamplesPerRange; i < keys.size(); i += kSamplesPerRange) {
+    first_keys.push_back(keys[i]);
+    if (keys[i + kSamplesPerRange / 16] == keys[i]) first_keys.push_back(keys[i] + 1);
+  }
+  sort_distinct(first_keys);
+  return first_keys;
+}
+
 ScoreRanges::ScoreRanges(const Extents& rows, std::span<const Type> types, std::size_t scores, bool lower,
-                         std::int64_t most_rows, std::int64_t memory, Workers& workers)
-    : first_keys_(choose_first_keys(rows, types[scores], scores, lower, most_rows)),
+                         std::vector<WideKey> first_keys, std::int64_t memory, Workers& workers)
+    : first_keys_(std::move(first_keys)),
       partition_(
           rows, types, first_keys_.size(),
           [&](std::span<const Column> columns, std::uint32_t* ranges) {

@@ -21,7 +21,7 @@ using CompanionTuple = std::tuple<std::optional<Array>, Crossings, std::optional
 /// A row of an earlier report's points: the model, scenario, rule and threshold, and whether the point was defined.
 using EarlierPoint = std::tuple<std::string, std::optional<double>, std::string, std::optional<double>, bool>;
 
-class BinaryJob : Job<Request> {
+class BinaryJob : public Job<Request> {
  public:
   BinaryJob(const nb::dict& keywords, const std::optional<std::vector<EarlierPoint>>& earlier, bool curves)
       : Job(keywords, request_options(), selection_options(), eval_document, curves) {
@@ -167,7 +167,8 @@ class ClassJob : Job<ClassRequest> {
 }  // namespace
 
 void bind_jobs(nb::module_& module) {
-  nb::class_<BinaryJob>(module, "BinaryJob")
+  const nb::class_<Job<Request>> base(module, "Job");
+  nb::class_<BinaryJob, Job<Request>>(module, "BinaryJob")
       .def(nb::init<nb::dict, std::optional<std::vector<EarlierPoint>>, bool>(), nb::arg("keywords"),
            nb::arg("earlier").none(), nb::arg("curves"))
       .def("on_frame", &BinaryJob::on_frame)

@@ -129,10 +129,7 @@ void share_out(std::span<const CellBatch> batches, Workers& workers, const First
     for (const Cells& cells : batch->columns) piece.columns.push_back(cells.rows(first, piece.size));
     if (!faults.is_before(piece.start)) add(piece, worker);
   });
-  if (const std::optional<Fault>& fault = faults.get()) {
-    if (fault->thrown) std::rethrow_exception(fault->thrown);
-    throw InputError(fmt::format("row {}: {}", with_commas(fault->at.row + 1), fault->cause), fault->advice);
-  }
+  faults.throw_by_row();
 }
 
 void scan(Frame& frame, Workers& workers, const FirstFault& faults, const AddBatch& add) {

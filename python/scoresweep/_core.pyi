@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -85,3 +85,16 @@ class ClassJob:
         others: _Companions,
         /,
     ) -> Result: ...
+
+# For Spark. A message is the number of its part, and its bytes.
+SUMMARY: int
+_Messages = Iterable[tuple[int, bytes]]
+_Send = Callable[[int, bytes], None]
+
+def columns_used(job: BinaryJob, source: object, /) -> list[str]: ...
+def coordinate(job: BinaryJob, source: object, cluster: object, /) -> Result: ...
+def read_partition(job: BinaryJob, source: object, send: _Send, /) -> None: ...
+def deal_partition(job: BinaryJob, layout: bytes, messages: _Messages, send: _Send, /) -> None: ...
+def answer_parts(
+    job: BinaryJob, layout: bytes, order: bytes, parts: Iterable[tuple[int, _Messages]], send: _Send, /
+) -> None: ...

@@ -5,8 +5,12 @@ function(add_python_test name python)
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SCORESWEEP=$<TARGET_FILE:scoresweep_cli>")
 endfunction()
 
-add_python_test(package ${Python_EXECUTABLE} --ignore frameworks)
+add_python_test(package ${Python_EXECUTABLE} --ignore frameworks --ignore spark)
 
 set(SCORESWEEP_TORCH_PYTHON ${PROJECT_SOURCE_DIR}/.pixi/envs/frameworks/bin/python CACHE FILEPATH
   "A Python of the same version that has PyTorch and torchmetrics; ./dev test installs this one")
 add_python_test(frameworks ${SCORESWEEP_TORCH_PYTHON} frameworks)
+
+set(SCORESWEEP_SPARK_PYTHON ${PROJECT_SOURCE_DIR}/.pixi/envs/spark/bin/python CACHE FILEPATH
+  "The Python of a conda environment with the same version, PySpark and Java; ./dev test installs this one")
+add_python_test(spark ${SCORESWEEP_SPARK_PYTHON} spark)

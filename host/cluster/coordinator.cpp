@@ -1,0 +1,123 @@
+#include "cluster/coordinator.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "cluster/cluster_source.hpp"
+#include "cluster/executor.hpp"
+#include "driver/dataset_checks.hpp"
+#include "support/sampling.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+/// Parts go to tasks by a hash, so it takes several each to even out the work.
+constexpr std::int64_t kPartsPerTask = 4;
+
+void refuse_local_options(const Selection& selection, const Request& request) {
+  const auto refuse = [](bool given, const std::string& option, const std::string& why) {
+    if (given) throw InputError(option + " cannot be used with Spark", why);
+  };
+  const std::string elsewhere = ": save the columns as Parquet, and run `scoresweep eval` on that";
+  refuse(!selection.group.empty(), "group", "it needs each group's rows together" + elsewhere);
+  const Uncertainty& asked = request.uncertainty;
+  refuse(asked.baseline.has_value(), "baseline", "it needs each row's place under both models" + elsewhere);
+  refuse(asked.has_intervals() && asked.replicates() > 0, "the bootstrap",
+         "add bootstrap=0 for the intervals that have a closed form");
+  refuse(request.on_curve != nullptr, "curves", "they would bring every score to the driver: ask for a grid instead");
+}
+
+/// Gathers what the partitions say of themselves, and lays out the parts.
+class LayoutPlanner {
+ public:
+  void add(PartitionSummary summary, Slices::Ids slice_ids) {
+    if (summary.findings.rows_kept == 0) return;
+    if (ends_.empty()) layout_.outline = std::move(summary.outline);
+    ends_.push_back(rows() + summary.findings.rows_kept);
+    units_.add(summary.units);
+    samples_.push_back(std::move(summary.samples));
+    layout_.partitions.emplace_back(summary.stamp, std::move(slice_ids));
+  }
+
+  /// Also says into how many tasks the parts are to go.
+  std::pair<Layout, std::int64_t> finish(RowStore::Ids ids, Device device, std::int64_t memory) && {
+    // As many tasks as the input had, up to this; more only where parts would not fit.
+    constexpr std::int64_t kEnoughTasks = 256;
+    constexpr std::int64_t kLeastRows = 4096;
+    constexpr std::int64_t kScoresWorthATask = 1 << 21;
+    Dataset& outline = layout_.outline;
+    for_each_column(outline, [&](Column& column) { column = {nullptr, column.type, rows()}; });
+    for (std::size_t i = 0; i < ids.slices.size(); ++i) outline.slicings[i].slices = std::move(ids.slices[i]);
+
+    const std::int64_t scores = rows() * std::ssize(outline.models);
+    const std::int64_t fit = memory / bytes_per_row(StoredRows{outline, {}}.select(0, 1, false).outline, device);
+    const std::int64_t even = scores / (kPartsPerTask * std::min(std::ssize(ends_), kEnoughTasks));
+    const std::int64_t most_rows = std::max(std::min(fit, even), kLeastRows);
+    for (std::size_t model = 0; model < outline.models.size(); ++model) {
+      const auto sample = [&](std::int64_t count) { return sample_of(model, count); };
+      layout_.first_keys.push_back(choose_first_keys(rows(), most_rows, sample));
+    }
+    layout_.units = units_.get();
+    layout_.tie_parts = rows() / most_rows + 1;
+    const std::int64_t tasks = std::min(scores / most_rows / kPartsPerTask, scores / kScoresWorthATask + 1);
+    return {std::move(layout_), std::max<std::int64_t>(tasks, 1)};
+  }
+
+ private:
+  [[nodiscard]] std::int64_t rows() const { return ends_.empty() ? 0 : ends_.back(); }
+
+  /// Draws from the partitions' own samples, in proportion to their rows.
+  [[nodiscard]] std::vector<WideKey> sample_of(std::size_t model, std::int64_t count) const {
+    std::vector<WideKey> keys(count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int64_t row = sampled_row(i, rows());
+      const std::int64_t partition = std::ranges::upper_bound(ends_, row) - ends_.begin();
+      const std::int64_t start = partition == 0 ? 0 : ends_[partition - 1];
+      const std::vector<WideKey>& own = samples_[partition][model];
+      keys[i] = own[(row - start) * std::ssize(own) / (ends_[partition] - start)];
+    }
+    std::ranges::sort(keys);
+    return keys;
+  }
+
+  Layout layout_;
+  CommonUnits units_;
+  std::vector<std::int64_t> ends_;                          // of the partitions that have rows
+  std::vector<std::vector<std::vector<WideKey>>> samples_;  // by partition and model
+};
+
+}  // namespace
+
+Report evaluate_cluster(Cluster& cluster, const Selection& selection, const Binding& binding, const Request& request,
+                        Execution execution, std::optional<std::int64_t> memory_limit) {
+  refuse_local_options(selection, request);
+  Engine engine(execution);
+  const Device device = device_of_executors(execution.device);
+  const auto names = std::views::transform(binding.scores, &Named::name);
+  RowStore no_rows(device, 0);
+  FirstFault faults;
+  Collector collector(selection, binding, find_lower(selection, {names.begin(), names.end()}), 1, no_rows, faults);
+
+  LayoutPlanner planner;
+  cluster.read([&](std::string_view message) {
+    auto summary = from_bytes<PartitionSummary>(message);
+    const std::int64_t first_row = collector.rows_read();
+    Slices::Ids slice_ids = collector.add_findings(binding, summary.findings);
+    if (summary.fault) {
+      summary.fault->at.row += first_row;
+      faults.report(*summary.fault);
+    }
+    faults.throw_by_row();
+    if (summary.refusal) throw InputError(*summary.refusal);
+    planner.add(std::move(summary), std::move(slice_ids));
+  });
+
+  return collector.evaluate_elsewhere([&](RowStore::Ids ids) {
+    const auto [layout, tasks] = std::move(planner).finish(std::move(ids), device, memory_for_task(memory_limit));
+    cluster.deal(to_bytes(layout), tasks);
+    ClusterSource source(cluster, layout);
+    return engine.evaluate(source, layout.outline, request, device);
+  });
+}
+
+}  // namespace scoresweep::detail
