@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import scoresweep as ss
@@ -34,7 +35,7 @@ def macro_areas(rows: int, classes: int, threads: int) -> None:
     np.exp(scores, out=scores)
     scores /= scores.sum(axis=1, keepdims=True)
 
-    def ours() -> list[float]:
+    def ours() -> list[Any]:
         report = ss.evaluate_classes(labels, scores, micro_areas=False, device="cpu", threads=threads)
         return [report.metric("roc_auc@macro"), report.metric("average_precision@macro")]
 
@@ -50,7 +51,7 @@ def predicted_labels(rows: int, classes: int, threads: int) -> None:
     labels = random.integers(0, classes, rows)
     guesses = np.where(random.random(rows) < 0.8, labels, random.integers(0, classes, rows))
 
-    def ours() -> list[float]:
+    def ours() -> list[Any]:
         report = ss.evaluate_classes(labels, pred=guesses, device="cpu", threads=threads)
         return [report.metric(name) for name in ("accuracy", "f1@macro", "precision@weighted")]
 

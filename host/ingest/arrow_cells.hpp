@@ -12,6 +12,17 @@
 
 namespace scoresweep::detail {
 
+/// A structure of the C data interface that releases itself.
+template <class Struct>
+struct Owned : Struct {
+  Owned() : Struct{} {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() {
+    if (this->release != nullptr) this->release(this);
+  }
+};
+
 /// `schema` is the struct that describes a record batch.
 Header header_of(const ArrowSchema& schema);
 

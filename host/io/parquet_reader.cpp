@@ -24,17 +24,6 @@ namespace {
 
 using parquet::arrow::SchemaField;
 
-/// A structure of the C data interface that releases itself.
-template <class Struct>
-struct Owned : Struct {
-  Owned() : Struct{} {}
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() {
-    if (this->release != nullptr) this->release(this);
-  }
-};
-
 /// The file's column for each field of the header.
 void list_leaves(const std::vector<SchemaField>& fields, std::vector<int>& leaves) {
   for (const SchemaField& field : fields) {

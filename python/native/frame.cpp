@@ -17,17 +17,6 @@ namespace {
 
 constexpr const char* kInputName = "the frame";
 
-/// A structure of Arrow's C interface, released with its owner.
-template <class Struct>
-struct Owned : Struct {
-  Owned() : Struct{} {}
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() {
-    if (this->release != nullptr) this->release(this);
-  }
-};
-
 class ArrowFrame : public Frame {
  public:
   explicit ArrowFrame(nb::handle capsule)

@@ -86,7 +86,7 @@ def positions(column: NDArray[Any], present: Sequence[Any], classes: Sequence[An
     if wanted.tolist() == list(present):
         return column
     if len(present) <= 2:
-        return np.where(column == present[0], wanted[0], wanted[-1])
+        return np.where(column == present[0], wanted[:1], wanted[-1:])
     if present[0] < 0 or present[-1] >= _WIDEST_TABLE:
         return wanted.take(np.searchsorted(np.array(present), column))
     table: NDArray[np.int32] = np.zeros(present[-1] + 1, np.int32)
