@@ -22,7 +22,9 @@ struct IdleEngine {
 };
 
 /// Guarded by the GIL. Never destroyed: at exit CUDA may be gone already, and after a fork the threads are.
-std::vector<IdleEngine>* idle = new std::vector<IdleEngine>;
+std::vector<IdleEngine>* idle = nullptr;
+
+void start_afresh() { idle = new std::vector<IdleEngine>; }
 
 auto members_of(const EngineKind& kind) {
   return std::tie(kind.execution.device, kind.execution.threads, kind.memory_limit, kind.gpu);
@@ -72,7 +74,8 @@ void Call::check_signals() {
 }
 
 void bind_engines(nb::module_& module) {
-  pthread_atfork(nullptr, nullptr, [] { idle = new std::vector<IdleEngine>; });
+  start_afresh();
+  pthread_atfork(nullptr, nullptr, start_afresh);
   module.def("release_memory", [] { idle->clear(); });
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// Arrow's binary columns can hold any bytes.
 nb::object to_python(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 nb::object to_python(std::monostate) { return nb::none(); }
 nb::object to_python(std::optional<std::string_view> text) { return text ? to_python(*text) : nb::none(); }
