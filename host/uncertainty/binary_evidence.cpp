@@ -187,6 +187,12 @@ void BinaryEvidence::resample(std::size_t model, const Visit& visit) {
 /// With weights or groups, a class is worth as many rows as would make its total vary as much between replicates.
 std::vector<Note> BinaryEvidence::cautions() const {
   std::vector<Note> notes;
+  for (const PointRule& point : results_.common().plan().rules()) {
+    if (!resampler_ || !point.rule || point.rule->kind < Rule::Kind::max_f1) continue;
+    notes.push_back({.message = "the best value over all thresholds flatters a model, and so does its interval; "
+                                "--thresholds-from checks it on other rows",
+                     .rule = point.text});
+  }
   const std::size_t slices = results_.slices.size();
   for (std::size_t slice = 0; slice < slices; ++slice) {
     const Counts total = results_.common().total(results_.slices[slice].place);

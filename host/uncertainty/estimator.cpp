@@ -105,7 +105,10 @@ class Estimator {
 
   /// Gives each interval that is left to the bootstrap an empty one, without a method.
   void choose_for_bootstrap(std::size_t model, std::vector<Samples>& samples) {
-    const bool may_skip = asked_.bootstrap == 0 || (!asked_.bootstrap && !baseline_ && !evidence_.can_resample());
+    const bool may_skip =
+        asked_.bootstrap == 0 || (!asked_.bootstrap && !baseline_ && !evidence_.can_resample() &&
+                                  std::ranges::any_of(findings_.by_model[model],
+                                                      [](const Finding& finding) { return finding.own.has_value(); }));
     const auto choose = [&](std::optional<Interval>& interval, Need need) {
       if (interval || need == Need::none) return false;
       const bool skip = asked_.bootstrap == 0 || (may_skip && need == Need::usual);
@@ -180,7 +183,7 @@ class Estimator {
         if (undefined[i] > undefined[worst]) worst = i;
         const std::optional<Interval>& own = findings_.by_model[model][i].own;
         const bool lacks = own && std::isnan(own->low) && !std::isnan(estimates[i].value);
-        if (lacks && !std::exchange(said, true)) say(i, "rests on too few rows to have an interval");
+        if (lacks && !std::exchange(said, true)) say(i, "rests on too few rows or replicates to have an interval");
       }
       if (undefined[worst] == 0) continue;
       say(worst, fmt::format("is undefined in {} of {} replicates; intervals leave such replicates out",

@@ -212,13 +212,19 @@ def test_undefined_replicates_and_intervals_get_notes(scoresweep):
         assert words in notes
 
 
+def test_a_maximised_metric_gets_a_warning(scoresweep, data):
+    notes = scoresweep.json(*EVAL, "--bootstrap", 20)["notes"]
+    assert [note["rule"] for note in notes if "flatters" in note["message"]] == ["max-f1"]
+
+
 def test_rows_on_disk_get_the_closed_forms_and_refuse_the_rest(scoresweep):
     scoresweep.write("in.csv", as_csv(make_columns(60_000)))
     expected = scoresweep.json(*EVAL, "--ci", 0.95, "--bootstrap", 0)["intervals"]
     report = scoresweep.json(*EVAL, "--ci", 0.95, "--memory-limit", "1MB")
     assert [*map(limits, report["intervals"])] == [pytest.approx(limits(row), abs=1e-12) for row in expected]
     assert any("--memory-limit" in note["message"] for note in report["notes"])
-    for more in ("--bootstrap", 50), ("--baseline", "a"), ("--require", "average_precision.low>=0"):
+    needs_rows = ("--bootstrap", 50), ("--baseline", "a"), ("--ci", 0.9, "--weight", "w")
+    for more in *needs_rows, ("--require", "average_precision.low>=0"):
         assert "raise --memory-limit" in scoresweep.error(*EVAL, *more, "--memory-limit", "1MB")
 
 
