@@ -132,14 +132,18 @@ add_library(scoresweep_report STATIC
   report/area_sections.cpp
   report/bulk_text.cpp
   report/calibration_section.cpp
+  report/chart_data.cpp
   report/class_document.cpp
+  report/class_page.cpp
   report/composing.cpp
   report/csv.cpp
   report/eval_document.cpp
+  report/eval_page.cpp
   report/eval_tables.cpp
   report/figures.cpp
   report/flat_slices.cpp
   report/gate_section.cpp
+  report/html.cpp
   report/interval_sections.cpp
   report/json.cpp
   report/markdown.cpp
@@ -151,6 +155,7 @@ add_library(scoresweep_report STATIC
   report/unicode.cpp
 )
 target_link_libraries(scoresweep_report PUBLIC scoresweep_internal PRIVATE utf8proc::utf8proc)
+include(${PROJECT_SOURCE_DIR}/cmake/html.cmake)
 
 # Only the command reads files.
 if(NOT SCORESWEEP_COMMAND)

@@ -23,7 +23,7 @@ struct ClassOptions : FileOptions {
 Report evaluate_and_save(const ClassOptions& options, const Typed& typed) {
   FileRun run(options, with_tables_of(options.request.uncertainty, {"overall", "classes", "averages", "notes"}));
   Report report = run.evaluate(options.job, options.request, typed);
-  run.save(report);
+  run.save(report, options.request);
   return report;
 }
 

@@ -57,12 +57,13 @@ Report evaluate_and_save(const EvalOptions& options, const Typed& typed) {
     job.on_tally = std::bind_front(&TallyFile::write, &tally.emplace(run.outputs(), options.tally));
   Report report = run.evaluate(std::move(job), options.request, typed);
   if (tally) tally->finish();
-  run.save(report);
+  run.save(report, options.request);
   return report;
 }
 
 Exit run(EvalOptions& options, const Typed& typed) {
   if (!options.thresholds_from.empty()) options.request.thresholds_from = read_thresholds(options.thresholds_from);
+  options.request.sketch = !options.html.empty();
   options.request = completed(options.request);
   find_inputs(options, typed, "eval", "scores.csv --label harmful --score 'score_*'");
   const Report report = evaluate_and_save(options, typed);

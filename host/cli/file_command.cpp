@@ -9,13 +9,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<Option<FileOptions>, 3> kOutputOptions{{
+constexpr std::array<Option<FileOptions>, 4> kOutputOptions{{
     {"all", "", "Print every row of every table, however many", false,
      [](FileOptions& options, std::string_view) { options.length = Length::complete; }},
     {"out", "DIR", "Write each table as a CSV file, and report.json", false,
      [](FileOptions& options, std::string_view typed) { options.out = parse_path(typed); }},
     {"curves", "FILE", "Write a point for every distinct score, to a .csv or .parquet file", false,
      [](FileOptions& options, std::string_view typed) { options.curves = parse_path(typed); }},
+    {"html", "FILE", "Write one page with charts and sliders, which needs no network", false,
+     [](FileOptions& options, std::string_view typed) { options.html = parse_path(typed); }},
 }};
 
 std::vector<fs::path> files_read(const FileJob& job, fs::path also_read) {
@@ -54,12 +56,17 @@ std::vector<std::string_view> with_tables_of(const Uncertainty& asked, std::vect
 }
 
 FileRun::FileRun(const FileOptions& options, std::span<const std::string_view> tables, fs::path also_read)
-    : workers_(options.job.execution.threads), outputs_(files_read(options.job, std::move(also_read))) {
+    : length_(options.length),
+      workers_(options.job.execution.threads),
+      outputs_(files_read(options.job, std::move(also_read))) {
   if (!options.out.empty()) folder_.emplace(outputs_, options.out, tables);
   if (!options.curves.empty()) curves_ = make_curve_file(outputs_, options.curves, workers_);
+  if (options.html.empty()) return;
+  require_html();
+  page_ = &outputs_.add(options.html);
 }
 
-void FileRun::save(const Report& report) {
+void FileRun::commit(const Report& report) {
   if (curves_) curves_->finish();
   if (folder_) folder_->write(report, workers_);
   outputs_.commit();

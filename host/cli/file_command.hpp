@@ -10,6 +10,7 @@
 #include "cli/progress_bar.hpp"
 #include "cli/report_folder.hpp"
 #include "io/evaluate_files.hpp"
+#include "report/html.hpp"
 
 namespace scoresweep::detail {
 
@@ -22,6 +23,7 @@ struct FileOptions {
   Length length = Length::readable;
   std::filesystem::path out;
   std::filesystem::path curves;
+  std::filesystem::path html;
 };
 
 /// Throws InputError if it is empty.
@@ -55,9 +57,17 @@ class FileRun {
   }
 
   /// Finishes the files, and puts them all in place.
-  void save(const Report& report);
+  template <class AnyRequest>
+  void save(const Report& report, const AnyRequest& request) {
+    if (page_ != nullptr) page_->write(html_page(report, request, length_));
+    commit(report);
+  }
 
  private:
+  void commit(const Report& report);
+
+  Length length_;
+  Draft* page_ = nullptr;
   Workers workers_;
   OutputFiles outputs_;
   std::optional<ReportFolder> folder_;

@@ -17,28 +17,10 @@ constexpr std::int64_t kMostClasses = 15;
 constexpr std::int64_t kMostConfusions = 8;
 constexpr std::int64_t kMostSlices = 15;
 
-/// Positions from 0 to `count` - 1, the lowest `merit` first.
-template <class Merit>
-std::vector<std::int64_t> lowest_first(std::int64_t count, Merit merit) {
-  std::vector<std::pair<decltype(merit(0)), std::int64_t>> merits;
-  merits.reserve(count);
-  for (std::int64_t i = 0; i < count; ++i) merits.emplace_back(merit(i), i);
-  std::ranges::sort(merits);
-  std::vector<std::int64_t> positions(count);
-  std::ranges::transform(merits, positions.begin(), [](const auto& pair) { return pair.second; });
-  return positions;
-}
-
-class ClassComposer {
+class ClassComposer : ClassTables {
  public:
   ClassComposer(const Report& report, const ClassRequest& request, Length length)
-      : report_(report),
-        request_(request),
-        length_(length),
-        overall_(report, "overall"),
-        averages_(report, "averages"),
-        classes_(report, "classes"),
-        ranking_(lowest_first(overall_.models(), [this](std::int64_t model) { return -macro_f1({model}); })) {}
+      : ClassTables(report), report_(report), request_(request), length_(length) {}
 
   Document compose() && {
     add_gates(document_, report_, request_.uncertainty, length_);
@@ -48,10 +30,10 @@ class ClassComposer {
     add_classes();
     add_confusions();
     add_points();
-    add_calibration(document_, report_, ranking_, length_);
+    add_calibration(document_, report_, ranking, length_);
     add_slices();
     add_intervals(document_, report_, request_.uncertainty, length_);
-    add_notes(document_, report_.notes, ranking_.size() > 1, length_);
+    add_notes(document_, report_.notes, ranking.size() > 1, length_);
     return std::move(document_);
   }
 
@@ -62,16 +44,15 @@ class ClassComposer {
     std::vector<Portion> portions{};
   };
 
-  [[nodiscard]] double macro_f1(RowKey at) const { return averages_.number(at, "f1").value_or(-1); }
-  [[nodiscard]] std::string model_name(RowKey at) const { return overall_.text({at.model}, "model"); }
+  [[nodiscard]] std::string model_name(RowKey at) const { return overall.text({at.model}, "model"); }
 
   /// `rows_of` gives all of a model's rows, in order.
   template <class RowsOf>
   Excerpt excerpt(std::int64_t room, std::string_view noun, RowsOf rows_of) const {
     Excerpt excerpt;
     Portion rows{0, 0, noun};
-    Portion models{0, std::ssize(ranking_), "model"};
-    for (const std::int64_t model : ranking_) {
+    Portion models{0, std::ssize(ranking), "model"};
+    for (const std::int64_t model : ranking) {
       const std::vector<RowKey> own = rows_of(model);
       const std::int64_t shown = shown_of(std::ssize(own), room, length_);
       if (length_ == Length::readable && models.shown > 0 && rows.shown + shown > kSectionRows) break;
@@ -85,7 +66,7 @@ class ClassComposer {
 
   [[nodiscard]] TableListing by_model(const Excerpt& excerpt) const {
     TableListing rows(excerpt.row_keys);
-    if (ranking_.size() > 1) rows.add(Kind::group, "model", [this](RowKey at) { return model_name(at); });
+    if (ranking.size() > 1) rows.add(Kind::group, "model", [this](RowKey at) { return model_name(at); });
     return rows;
   }
 
@@ -110,13 +91,13 @@ class ClassComposer {
   }
 
   void add_overall() {
-    const bool multilabel = overall_.has("hamming_loss");
+    const bool multilabel = overall.has("hamming_loss");
     const Excerpt models = excerpt(1, "row", [](std::int64_t model) { return std::vector<RowKey>{{model}}; });
     TableListing rows(models.row_keys);
-    if (ranking_.size() > 1) add_text(rows, overall_, "model");
+    if (ranking.size() > 1) add_text(rows, overall, "model");
     const std::string top = fmt::format("top-{} accuracy", request_.top.value_or(0));
-    rows.figure("macro F1", [&](RowKey at) { return decimal(averages_.number(at, "f1")); });
-    add_fields(rows, overall_,
+    rows.figure("macro F1", [&](RowKey at) { return decimal(averages.number(at, "f1")); });
+    add_fields(rows, overall,
                {{multilabel ? "all labels right" : "accuracy", "accuracy", percent},
                 {"Hamming loss", "hamming_loss", decimal},
                 {"balanced accuracy", "balanced_accuracy", percent},
@@ -125,60 +106,38 @@ class ClassComposer {
                 {top, "top_accuracy", percent},
                 {"one-against-one ROC-AUC", "roc_auc_ovo", decimal}});
     add_section(
-        fmt::format("{}: {}{}", what_was_evaluated(report_.settings, overall_), request_.only.empty() ? "" : "only ",
-                    counted(classes_.keys({ranking_.front()}), multilabel ? "label" : "class")),
+        fmt::format("{}: {}{}", what_was_evaluated(report_.settings, overall), request_.only.empty() ? "" : "only ",
+                    counted(classes.keys({ranking.front()}), multilabel ? "label" : "class")),
         rows, models);
   }
 
   void add_averages() {
-    const Excerpt all = excerpt(averages_.keys(), "average", [&](std::int64_t model) {
+    const Excerpt all = excerpt(averages.keys(), "average", [&](std::int64_t model) {
       std::vector<RowKey> row_keys;
-      row_keys.reserve(averages_.keys());
-      for (std::int64_t key = 0; key < averages_.keys(); ++key) row_keys.push_back({.model = model, .key = key});
+      row_keys.reserve(averages.keys());
+      for (std::int64_t key = 0; key < averages.keys(); ++key) row_keys.push_back({.model = model, .key = key});
       return row_keys;
     });
     TableListing rows = by_model(all);
-    add_text(rows, averages_, "average", Kind::key);
-    add_rates(rows, averages_);
+    add_text(rows, averages, "average", Kind::key);
+    add_rates(rows, averages);
     add_section("Averages: macro counts each class alike, micro each prediction", rows, all);
-  }
-
-  /// Of equally weak classes, the larger matters more.
-  [[nodiscard]] std::vector<RowKey> weakest_classes(std::int64_t model) const {
-    const auto strength = [&](std::int64_t key) {
-      const RowKey at{.model = model, .key = key};
-      return std::pair(classes_.number(at, "f1").value_or(2), -classes_.number(at, "support").value_or(0));
-    };
-    std::vector<RowKey> row_keys;
-    for (const std::int64_t key : lowest_first(classes_.keys({model}), strength))
-      row_keys.push_back({.model = model, .key = key});
-    return row_keys;
   }
 
   void add_classes() {
     const Excerpt weakest = excerpt(kMostClasses, "class", [&](std::int64_t model) { return weakest_classes(model); });
     TableListing rows = by_model(weakest);
-    add_text(rows, classes_, "class");
-    add_fields(rows, classes_,
+    add_text(rows, classes, "class");
+    add_fields(rows, classes,
                {{"support", "support", amount}, {"missed", "fn", amount}, {"false alarms", "fp", amount}});
-    add_rates(rows, classes_);
+    add_rates(rows, classes);
     add_section("Classes, lowest F1 first", rows, weakest);
   }
 
   void add_confusions() {
-    const TableIndex cells(report_, "confusion");
     if (!cells) return;
-    const Excerpt commonest = excerpt(kMostConfusions, "confusion", [&](std::int64_t model) {
-      const auto rarity = [&](std::int64_t key) {
-        return -cells.number({.model = model, .key = key}, "count").value_or(0);
-      };
-      std::vector<RowKey> row_keys;
-      for (const std::int64_t key : lowest_first(cells.keys({model}), rarity)) {
-        const RowKey at{.model = model, .key = key};
-        if (cells.cell(at, "actual") != cells.cell(at, "predicted")) row_keys.push_back(at);
-      }
-      return row_keys;
-    });
+    const Excerpt commonest =
+        excerpt(kMostConfusions, "confusion", [&](std::int64_t model) { return commonest_confusions(model); });
     TableListing rows = by_model(commonest);
     add_text(rows, cells, "actual");
     add_text(rows, cells, "predicted");
@@ -190,7 +149,7 @@ class ClassComposer {
     const TableIndex points(report_, "points");
     if (!points) return;
     const Excerpt weakest = excerpt(kSectionRows, "point", [&](std::int64_t model) {
-      const std::int64_t rules = points.keys({model}) / classes_.keys({model});
+      const std::int64_t rules = points.keys({model}) / classes.keys({model});
       std::vector<RowKey> row_keys;
       for (const RowKey& of_class : weakest_classes(model)) {
         for (std::int64_t rule = 0; rule < rules; ++rule)
@@ -209,17 +168,17 @@ class ClassComposer {
 
   void add_slices() {
     const Excerpt worst = excerpt(kMostSlices, "slice", [&](std::int64_t model) {
-      const auto strength = [&](std::int64_t slice) { return averages_.number({model, slice + 1}, "f1").value_or(2); };
+      const auto strength = [&](std::int64_t slice) { return averages.number({model, slice + 1}, "f1").value_or(2); };
       std::vector<RowKey> row_keys;
-      for (const std::int64_t slice : lowest_first(overall_.slices() - 1, strength))
+      for (const std::int64_t slice : lowest_first(overall.slices() - 1, strength))
         row_keys.push_back({model, slice + 1});
       return row_keys;
     });
     TableListing rows = by_model(worst);
-    rows.add(Kind::name, "slice", [&](RowKey at) { return slice_label(overall_.slice(at)); });
-    add_fields(rows, overall_, {{"rows", "rows", amount}});
-    add_fields(rows, averages_, {{"macro F1", "f1", decimal}, {"macro ROC-AUC", "roc_auc", decimal}});
-    add_fields(rows, overall_,
+    rows.add(Kind::name, "slice", [&](RowKey at) { return slice_label(overall.slice(at)); });
+    add_fields(rows, overall, {{"rows", "rows", amount}});
+    add_fields(rows, averages, {{"macro F1", "f1", decimal}, {"macro ROC-AUC", "roc_auc", decimal}});
+    add_fields(rows, overall,
                {{"accuracy", "accuracy", percent},
                 {"balanced accuracy", "balanced_accuracy", percent},
                 {"Hamming loss", "hamming_loss", decimal}});
@@ -229,12 +188,42 @@ class ClassComposer {
   const Report& report_;
   const ClassRequest& request_;
   Length length_;
-  TableIndex overall_, averages_, classes_;
-  std::vector<std::int64_t> ranking_;  // models by macro F1, best first
   Document document_;
 };
 
 }  // namespace
+
+ClassTables::ClassTables(const Report& report)
+    : overall(report, "overall"),
+      averages(report, "averages"),
+      classes(report, "classes"),
+      cells(report, "confusion"),
+      ranking(lowest_first(overall.models(),
+                           [this](std::int64_t model) { return -averages.number({model}, "f1").value_or(-1); })) {}
+
+std::vector<RowKey> ClassTables::weakest_classes(std::int64_t model) const {
+  const auto strength = [&](std::int64_t key) {
+    const RowKey at{.model = model, .key = key};
+    return std::pair(classes.number(at, "f1").value_or(2), -classes.number(at, "support").value_or(0));
+  };
+  std::vector<RowKey> row_keys;
+  for (const std::int64_t key : lowest_first(classes.keys({model}), strength))
+    row_keys.push_back({.model = model, .key = key});
+  return row_keys;
+}
+
+std::vector<RowKey> ClassTables::commonest_confusions(std::int64_t model) const {
+  if (!cells) return {};
+  const auto rarity = [&](std::int64_t key) {
+    return -cells.number({.model = model, .key = key}, "count").value_or(0);
+  };
+  std::vector<RowKey> row_keys;
+  for (const std::int64_t key : lowest_first(cells.keys({model}), rarity)) {
+    const RowKey at{.model = model, .key = key};
+    if (cells.cell(at, "actual") != cells.cell(at, "predicted")) row_keys.push_back(at);
+  }
+  return row_keys;
+}
 
 Document class_document(const Report& report, const ClassRequest& request, Length length) {
   return ClassComposer(report, request, length).compose();

@@ -1,6 +1,7 @@
 // What every command's report is composed with.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -35,6 +36,18 @@ class ListingOf {
   std::vector<Item> items_;
   Listing listing_;
 };
+
+/// Positions from 0 to `count` - 1, the lowest `merit` first; at `most` so many.
+template <class Merit>
+std::vector<std::int64_t> lowest_first(std::int64_t count, Merit merit, std::int64_t most = INT64_MAX) {
+  std::vector<std::pair<decltype(merit(0)), std::int64_t>> merits;
+  merits.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) merits.emplace_back(merit(i), i);
+  std::vector<std::int64_t> positions(std::min(count, most));
+  std::ranges::partial_sort(merits, merits.begin() + std::ssize(positions));
+  for (std::size_t i = 0; i < positions.size(); ++i) positions[i] = merits[i].second;
+  return positions;
+}
 
 /// Whether long tables are cut to what a person reads.
 enum class Length : std::uint8_t { readable, complete };

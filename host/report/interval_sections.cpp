@@ -176,6 +176,8 @@ void add_worse_slices(Document& document, const Table& comparisons, const Uncert
 
 }  // namespace
 
+std::vector<std::int64_t> headline_rows(const Table& table) { return main_rows(table, {}, Length::readable); }
+
 void add_comparisons(Document& document, const Report& report, const Uncertainty& asked, Length length) {
   const Table* comparisons = report.find("comparisons");
   if (comparisons == nullptr || comparisons->size() == 0) return;

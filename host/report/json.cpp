@@ -110,6 +110,13 @@ void write_table(const Table& table, TextStream& stream) {
 
 }  // namespace
 
+Json::Json(const Value& value) : text(std::visit([](auto content) { return to_json(content); }, value)) {}
+
+Json::Json(const JsonObject& members) : text("{") {
+  for (const auto& [name, member] : members) text += (text.size() == 1 ? "" : ",") + to_json(name) + ':' + member.text;
+  text += '}';
+}
+
 void write_json(const Report& report, TextStream& stream) {
   const Table notes = report.notes_table();
   stream.write("{\n");

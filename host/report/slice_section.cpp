@@ -1,8 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <limits>
-
 #include "report/eval_tables.hpp"
 #include "report/flat_slices.hpp"
 
@@ -17,12 +14,9 @@ constexpr std::int64_t kSlicesOfSeveralModels = 10;
 /// By ROC-AUC, which unlike average precision does not depend on a slice's share of positives. Undefined comes last.
 void append_worst_slices(std::vector<RowKey>& row_keys, const TableIndex& summary, std::int64_t model,
                          std::int64_t count) {
-  std::vector<std::pair<double, std::int64_t>> slices;
-  for (std::int64_t slice = 1; slice < summary.slices(); ++slice) {
-    slices.emplace_back(summary.number({model, slice}, "roc_auc").value_or(std::numeric_limits<double>::max()), slice);
-  }
-  std::ranges::partial_sort(slices, slices.begin() + count);
-  for (const auto& [area, slice] : std::span(slices).first(count)) row_keys.push_back({model, slice});
+  const auto strength = [&](std::int64_t slice) { return summary.number({model, slice + 1}, "roc_auc").value_or(2); };
+  for (const std::int64_t slice : lowest_first(summary.slices() - 1, strength, count))
+    row_keys.push_back({model, slice + 1});
 }
 
 TableListing slice_rows(const EvalTables& tables, std::vector<RowKey> row_keys, const TableListing::Cell& group,

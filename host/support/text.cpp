@@ -29,6 +29,12 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> ch
   return std::ranges::find(choices, text) != choices.end();
 }
 
+std::string replaced(std::string_view text, char letter, std::string_view replacement) {
+  std::string result;
+  for (const char& c : text) result += c == letter ? replacement : std::string_view(&c, 1);
+  return result;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

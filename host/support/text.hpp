@@ -18,6 +18,8 @@ std::string lower_case(std::string_view text);
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 
+std::string replaced(std::string_view text, char letter, std::string_view replacement);
+
 /// The trimmed parts between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

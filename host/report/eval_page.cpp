@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "metrics/hull.hpp"
+#include "report/eval_document.hpp"
+#include "report/eval_tables.hpp"
+#include "report/html.hpp"
+#include "report/page.hpp"
+
+namespace scoresweep::detail {
+namespace {
+
+constexpr std::int64_t kMostModels = 30;
+
+/// The best model in the first scenario, at the least cost if costs are known, else at the first rule that catches any.
+RowKey recommended(const EvalTables& tables) {
+  RowKey at{.model = tables.ranking.front(), .scenario = tables.summary.scenarios() > 1 ? 1 : 0};
+  if (!tables.summary.number(at, "positives")) at.scenario = 0;
+  const auto merit = [&](std::int64_t rule) {
+    const RowKey point{at.model, 0, at.scenario, rule};
+    if (!tables.points.number(point, "tp")) return 0;
+    return tables.rule_name()(point) == "min-cost" ? 3 : tables.points.number(point, "tp") > 0 ? 2 : 1;
+  };
+  if (tables.points) at.key = std::ranges::max(std::views::iota(std::int64_t{0}, tables.points.keys()), {}, merit);
+  return at;
+}
+
+std::string flags(const EvalTables& tables, RowKey point) {
+  return tables.points.number(point, "threshold") ? "scores " + tables.condition(point) : "nothing";
+}
+
+void add_answer(Page& page, const EvalTables& tables, RowKey at) {
+  const RowKey subject{at.model, 0, at.scenario};
+  const auto area = [&](std::string_view field) { return decimal(tables.summary.number(subject, field)); };
+  const auto outcome = [&](std::string_view field) { return tables.points.number(at, field); };
+  const std::string model = mention(tables.model_name()(at));
+  const std::string rank = tables.several_models()
+                               ? fmt::format("It has the highest average precision of {}, as observed. ",
+                                             counted(tables.summary.models(), "model"))
+                               : "";
+  if (!tables.points || !outcome("tp")) {
+    page.answer = {Heading{model}, Paragraph{rank + "There is no operating point."}};
+    page.tiles = {{"average precision", area("average_precision")}, {"ROC-AUC", area("roc_auc")}};
+    return;
+  }
+  const std::string_view daily = tables.request.volume && at.scenario > 0 ? " a day" : "";
+  const auto total = [&](std::string_view field) { return tables.summary.number(subject, field).value_or(0); };
+  page.answer = {Heading{fmt::format("{} catches {} of positives when it flags {}", model, percent(outcome("recall")),
+                                     flags(tables, at))},
+                 Paragraph{fmt::format("{}This is the rule {}, on {} rows{} of which {} are positive.", rank,
+                                       mention(tables.rule_name()(at)), amount(total("positives") + total("negatives")),
+                                       daily, (at.scenario > 0 ? plain_percent : percent)(total("prevalence")))}};
+  for (const auto& [caption, field] :
+       {std::pair{"caught", "tp"}, {"missed", "fn"}, {"false alarms", "fp"}, {"cost", "cost"}}) {
+    if (tables.points.has(field)) page.tiles.push_back({fmt::format("{}{}", caption, daily), amount(outcome(field))});
+  }
+  page.tiles.insert(page.tiles.end(),
+                    {{"precision", percent(outcome("precision"))}, {"average precision", area("average_precision")}});
+}
+
+JsonObject rates(Counts point) { return {{"recall", Value(point.tp)}, {"fpr", Value(point.fp)}}; }
+
+Json hull_of(const std::vector<SketchPoint>& sketch) {
+  std::vector<Counts> hull(sketch.size() + 2);
+  std::int64_t size = 1;
+  for (const SketchPoint& point : sketch) size = extend_hull(hull.data(), size, {point.recall, point.fpr});
+  hull.resize(extend_hull(hull.data(), size, {1, 1}));
+  return Json::list(hull, rates);
+}
+
+void add_curve(JsonObject& own, const EvalTables& tables, RowKey at, const std::vector<SketchPoint>& sketch) {
+  const ScoreOrder order = order_of(tables.summary, {at.model});
+  own.emplace(
+      "curve", Json::list(sketch, [&](const SketchPoint& point) {
+        JsonObject stop = rates({point.recall, point.fpr});
+        stop.insert({{"threshold", Value(point.threshold)},
+                     {"flags", fmt::format("scores {} {}", tables.comparison(at), deployable(point.threshold, order))},
+                     {"above", rates({point.recall_above, point.fpr_above})}});
+        return stop;
+      }));
+  own.emplace("points", Json::list(std::views::iota(std::int64_t{0}, tables.points.keys()), [&](std::int64_t rule) {
+                const RowKey point{at.model, 0, at.scenario, rule};
+                JsonObject stop = fields_of(tables.points, point, {"rule", "threshold", "recall", "fpr"});
+                stop.emplace("flags", flags(tables, point));
+                return stop;
+              }));
+  if (tables.request.hull) own.emplace("hull", hull_of(sketch));
+}
+
+/// The sliders start at the first value of each list. The last is as observed.
+void add_slider_stops(JsonObject& data, const EvalTables& tables, RowKey at) {
+  std::vector<std::int64_t> scenarios;
+  for (std::int64_t scenario = 1; scenario <= tables.summary.scenarios(); ++scenario)
+    scenarios.push_back(scenario % tables.summary.scenarios());
+  const auto observed = [&](std::string_view field) { return tables.summary.number({}, field).value_or(0); };
+  const double rows = observed("positives") + observed("negatives");
+  const Cost cost = tables.request.cost.value_or(Cost{1, 1});
+  data.insert({{"prevalences", Json::list(scenarios,
+                                          [&](std::int64_t scenario) {
+                                            return tables.summary.cell({.scenario = scenario}, "prevalence");
+                                          })},
+               {"volumes", Json::list(std::array{tables.request.volume.value_or(rows), rows},
+                                      [](double volume) { return Value(volume); })},
+               {"cost", JsonObject{{"fn", Value(cost.fn)}, {"fp", Value(cost.fp)}}},
+               {"rule", Value(at.key)},
+               {"recall_error", Value(1.0 / SketchPoint::kRecallSteps)}});
+}
+
+}  // namespace
+
+std::string html_page(const Report& report, const Request& request, Length length) {
+  const EvalTables tables(report, request, length);
+  const RowKey at = recommended(tables);
+  Page page{"eval", eval_document(report, request, length)};
+  add_answer(page, tables, at);
+  if (!report.sketch) {
+    page.answer.emplace_back(Paragraph{"For curves and sliders, evaluate with sketch=True.", Paragraph::Tone::aside});
+  }
+  const ChartData charts(
+      report, tables.ranking,
+      {{"roc_auc", tables.summary, "roc_auc"}, {"average_precision", tables.summary, "average_precision"}});
+  const bool has_curves = report.sketch && tables.summary.number({}, "roc_auc");
+  page.data = charts.compose(kMostModels, [&](JsonObject& own, std::int64_t model) {
+    if (has_curves) add_curve(own, tables, {model, 0, at.scenario}, report.sketch(model));
+  });
+  if (has_curves) add_slider_stops(page.data, tables, at);
+  return render_html(std::move(page), report);
+}
+
+}  // namespace scoresweep::detail

@@ -1,0 +1,161 @@
+// The other charts. Each adds itself if the report has its table, and may return a function that follows the model.
+const figure = (value) => (Number.isFinite(value) ? value.toLocaleString("en", { maximumSignificantDigits: 4 }) : (value ?? "n/a"));
+const tall = (rows, each = 22) => 70 + each * Math.max(rows, 3);
+const cut = (shown, count, noun) => (shown < count ? `These are ${amount(shown)} of ${amount(count)} ${noun}.` : "");
+
+function seriesChart() {
+  if (!data.series) return;
+  const { pattern, steps, metrics } = data.series;
+  const traces = Object.entries(metrics).map(([name, values], place) => ({
+    name,
+    x: steps,
+    y: values,
+    mode: steps.length > 60 ? "lines" : "lines+markers",
+    line: { dash: place === 0 ? "solid" : "dot" },
+  }));
+  new Chart("series", "Checkpoints", { wide: true }).draw(traces, { x: { title: tick(pattern) }, hovermode: "x" });
+}
+
+function reliabilityChart() {
+  if (!data.models[0].reliability) return;
+  const chart = new Chart("reliability", "Reliability");
+  const describe = (bin) => `${amount(bin.weight)} rows: predicted ${percent(bin.mean_score)}, observed ${percent(bin.positive_rate)}`;
+  const trace = ({ model: { reliability: bins }, style }) => {
+    const heaviest = Math.max(...bins.map((bin) => bin.weight));
+    return {
+      x: bins.map((bin) => bin.mean_score),
+      y: bins.map((bin) => bin.positive_rate),
+      mode: "lines+markers",
+      marker: { size: bins.map((bin) => 4 + 9 * Math.sqrt(bin.weight / heaviest)), opacity: 1 },
+      cliponaxis: false,
+      ...hovers(bins.map(describe)),
+      ...style,
+    };
+  };
+  return (model) =>
+    chart.draw([guide([0, 1], [0, 1]), ...contenders(model).map(trace)], {
+      x: shareAxis("predicted"),
+      y: shareAxis("observed"),
+      caption: "Points below the dotted line predict too much. Larger points hold more rows.",
+    });
+}
+
+/** A dot for each row's `value`, with its interval if it has one, and a line at `reference`. */
+function drawDots(chart, rows, { title, reference, caption }) {
+  const describe = (row) => `${row.name}: ${figure(row.value)}${row.low == null ? "" : ` (${figure(row.low)} to ${figure(row.high)})`}${row.remark ?? ""}`;
+  const bars = {
+    x: rows.flatMap((row) => [row.low, row.high, null]),
+    y: rows.flatMap((_, place) => [place, place, null]),
+    mode: "lines",
+    line: { color: theme("accent"), width: 2 },
+    hoverinfo: "skip",
+  };
+  const dots = {
+    x: rows.map((row) => row.value),
+    y: rows.map((_, place) => place),
+    mode: "markers",
+    marker: { color: theme("accent"), size: 9 },
+    ...hovers(rows.map(describe)),
+  };
+  chart.draw([guide([reference, reference], [-1, rows.length]), bars, dots], {
+    x: { title, type: "linear" },
+    y: { ...namesAxis(rows.map((row) => row.name)), showgrid: true },
+    height: tall(rows.length),
+    showlegend: false,
+    caption,
+  });
+}
+
+/** Models side by side in one metric; or, where only one has this table, its metrics. */
+function estimatesChart(table, title, options) {
+  const models = data.models.filter((model) => model[table]?.length).slice(0, 20);
+  if (models.length === 0) return;
+  const metrics = models[0][table].map((row) => row.metric);
+  const draw = (chosen) => {
+    const rowOf = (model) => ({ name: model.name, ...model[table].find((row) => row.metric === metrics[chosen]) });
+    const isRate = (row) => !row.metric.startsWith("cost");
+    const ownRows = () => models[0][table].filter(isRate).map((row) => ({ name: row.metric, ...row }));
+    const several = models.length > 1;
+    drawDots(chart, several ? models.map(rowOf) : ownRows(), { title: tick(several ? metrics[chosen] : models[0].name), ...options });
+  };
+  const chart = new Chart(table, title, { controls: models.length > 1 ? [menu("in", metrics, draw)] : [] });
+  draw(0);
+}
+
+const intervalsChart = () => estimatesChart("intervals", "Intervals", { caption: "The bars show how far another sample could move each value." });
+const comparisonsChart = () =>
+  estimatesChart("comparisons", `Against ${data.baseline}`, {
+    reference: 0,
+    caption: "Each model less the baseline. A bar that crosses zero is no clear difference.",
+  });
+
+function slicesChart() {
+  if (data.slice_count === 0) return;
+  const chart = new Chart("slices", "Weakest slices");
+  return (model) => {
+    const rows = model.slices.map((row) => ({ ...row, remark: `, ${amount(row.rows)} rows` }));
+    const caption = `The dotted line is all rows. ${cut(rows.length, data.slice_count, "slices")}`;
+    drawDots(chart, rows, { title: data.slice_metric, reference: model.overall, caption });
+  };
+}
+
+function confusionChart() {
+  if (!data.models[0].confusion) return;
+  const chart = new Chart("confusion", "Confusion", { wide: true });
+  return ({ confusion: { names, cells }, class_count: count }) => {
+    const grid = (blank) => names.map(() => names.map(() => blank));
+    const [z, text, hovertext] = [grid(0), grid(""), grid("")];
+    for (const { actual, predicted, count, share_of_actual: share } of cells) {
+      z[actual][predicted] = share;
+      text[actual][predicted] = percent(share);
+      hovertext[actual][predicted] = literal(`${names[actual]} taken for ${names[predicted]}: ${amount(count)} (${percent(share)})`);
+    }
+    const labelled = names.length <= 8;
+    const heat = { type: "heatmap", z, zmin: 0, zmax: 1, xgap: 2, ygap: 2, text, hovertext, hoverinfo: "text", showscale: !labelled };
+    const colorscale = [[0, "#f4f7fa"], [0.1, "#c4ddee"], [0.4, "#5aa5d2"], [1, "#004a78"]];
+    chart.draw([{ ...heat, colorscale, texttemplate: labelled ? "%{text}" : "", colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".0%" } }], {
+      x: { ...namesAxis(names), title: "predicted", range: [-0.5, names.length - 0.5] },
+      y: { ...namesAxis(names), title: "actual" },
+      height: Math.max(tall(names.length), 340),
+      caption: `As a share of the actual class. ${cut(names.length, count, "classes, those confused most often")}`,
+    });
+  };
+}
+
+function classesChart() {
+  if (!data.models[0].classes) return;
+  const chart = new Chart("classes", "Classes, weakest first", { wide: true });
+  return ({ classes, class_count: count }) => {
+    const bars = (rate) => ({
+      name: rate,
+      type: "bar",
+      orientation: "h",
+      x: classes.map((row) => row[rate]),
+      y: classes.map((_, place) => place),
+      ...hovers(classes.map((row) => `${row.class}: ${rate} ${percent(row[rate])}, support ${amount(row.support)}`)),
+    });
+    chart.draw(["recall", "precision"].map(bars), {
+      x: { ...shareAxis(), range: [0, 1.02] },
+      y: namesAxis(classes.map((row) => row.class)),
+      height: Math.max(tall(classes.length), 340),
+      bargap: 0.3,
+      caption: `By F1. ${cut(classes.length, count, "classes")}`,
+    });
+  };
+}
+
+function explorerCharts() {
+  if (!data.models[0].curve) return;
+  const explorer = new Explorer();
+  return (model) => explorer.choose(model);
+}
+
+const charts = [explorerCharts, confusionChart, classesChart, seriesChart, reliabilityChart, comparisonsChart, intervalsChart, slicesChart];
+const followers = charts.map((add) => add()).filter(Boolean);
+const choose = (rank) => followers.forEach((follow) => follow(data.models[rank]));
+if (data.models.length > 1) {
+  const names = data.models.map((model) => model.name);
+  const remark = element("span", { className: "aside" }, `Best first. ${cut(names.length, data.model_count, "models")}`);
+  byId("toolbar").append(menu("Model", names, choose), remark);
+}
+choose(0);
