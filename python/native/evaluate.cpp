@@ -10,8 +10,6 @@
 #include "classes/measure.hpp"
 #include "job.hpp"
 #include "module.hpp"
-#include "report/class_document.hpp"
-#include "report/eval_document.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
@@ -23,8 +21,9 @@ using EarlierPoint = std::tuple<std::string, std::optional<double>, std::string,
 
 class BinaryJob : public Job<Request> {
  public:
-  BinaryJob(const nb::dict& keywords, const std::optional<std::vector<EarlierPoint>>& earlier, bool curves)
-      : Job(keywords, request_options(), selection_options(), eval_document, curves) {
+  BinaryJob(const nb::dict& keywords, const std::optional<std::vector<EarlierPoint>>& earlier, bool curves, bool sketch)
+      : Job(keywords, request_options(), selection_options(), curves) {
+    request.sketch = sketch;
     // Unlike the command, Python can give an empty list of rules.
     if (!request.at && has("at")) request.at.emplace();
     if (earlier) {
@@ -101,7 +100,7 @@ class ClassJob : Job<ClassRequest> {
   using ModelArrays = std::tuple<std::string, std::vector<Array>, std::vector<Array>>;
 
   ClassJob(const nb::dict& keywords, bool areas, bool micro_areas, bool confusion, bool curves)
-      : Job(keywords, class_request_options(), class_selection_options(), class_document, curves) {
+      : Job(keywords, class_request_options(), class_selection_options(), curves) {
     selection.classes = true;
     request.areas = areas;
     request.micro_areas = micro_areas;
@@ -169,8 +168,8 @@ class ClassJob : Job<ClassRequest> {
 void bind_jobs(nb::module_& module) {
   const nb::class_<Job<Request>> base(module, "Job");
   nb::class_<BinaryJob, Job<Request>>(module, "BinaryJob")
-      .def(nb::init<nb::dict, std::optional<std::vector<EarlierPoint>>, bool>(), nb::arg("keywords"),
-           nb::arg("earlier").none(), nb::arg("curves"))
+      .def(nb::init<nb::dict, std::optional<std::vector<EarlierPoint>>, bool, bool>(), nb::arg("keywords"),
+           nb::arg("earlier").none(), nb::arg("curves"), nb::arg("sketch"))
       .def("on_frame", &BinaryJob::on_frame)
       .def("on_arrays", &BinaryJob::on_arrays);
   nb::class_<ClassJob>(module, "ClassJob")

@@ -23,11 +23,9 @@ Report evaluate_frame(nb::handle source, const Selection& selection, const Engin
 /// Everything about a call but its data.
 template <class AnyRequest>
 struct Job {
-  using Describe = Document (*)(const Report&, const AnyRequest&, Length);
-
   Job(const nb::dict& keywords, std::span<const Option<AnyRequest>> request_options,
-      std::span<const Option<Selection>> selection_options, Describe describe, bool keep_curves)
-      : describe(describe), keep_curves(keep_curves) {
+      std::span<const Option<Selection>> selection_options, bool keep_curves)
+      : keep_curves(keep_curves) {
     typed = apply_keywords(keywords, Accepted<AnyRequest>{request_options, request},
                            Accepted<Selection>{selection_options, selection},
                            Accepted<Execution>{std::array{kDeviceOption, kThreadsOption}, kind.execution},
@@ -49,9 +47,7 @@ struct Job {
   /// Calls `evaluate(request)`.
   template <class Evaluate>
   [[nodiscard]] Result run(Evaluate evaluate) const {
-    Result result{.describe = [describe = describe, request = request](const Report& report, Length length) {
-      return describe(report, request, length);
-    }};
+    Result result{.request = request};
     if (keep_curves) {
       AnyRequest with_curves = request;
       with_curves.on_curve = [&result](const CurvePiece& piece) { result.curves.add(piece); };
@@ -67,7 +63,6 @@ struct Job {
   Selection selection;
   EngineKind kind;
   TypedOptions typed;
-  Describe describe;
   bool keep_curves;
 };
 

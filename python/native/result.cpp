@@ -7,7 +7,10 @@
 #include <nanobind/stl/vector.h>
 
 #include "module.hpp"
+#include "report/class_document.hpp"
+#include "report/eval_document.hpp"
 #include "report/flat_slices.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 
 namespace scoresweep::detail::python {
@@ -66,8 +69,17 @@ nb::bytes json_of(const Result& result) {
   return nb::bytes(json.data(), json.size());
 }
 
+Length length_of(bool complete) { return complete ? Length::complete : Length::readable; }
+
+std::string html_of(const Result& result, bool complete) {
+  return std::visit([&](const auto& request) { return html_page(result.report, request, length_of(complete)); },
+                    result.request);
+}
+
 Document document_of(const Result& result, bool complete) {
-  return result.describe(result.report, complete ? Length::complete : Length::readable);
+  const auto* binary = std::get_if<Request>(&result.request);
+  return binary != nullptr ? eval_document(result.report, *binary, length_of(complete))
+                           : class_document(result.report, std::get<ClassRequest>(result.request), length_of(complete));
 }
 
 void bind_table(nb::module_& module) {
@@ -106,6 +118,7 @@ void bind_result(nb::module_& module) {
           },
           nb::arg("name"), nb::arg("scenario").none())
       .def("json", json_of)
+      .def("html", html_of)
       .def("text",
            [](const Result& result, bool complete) { return render_terminal(document_of(result, complete), {}); })
       .def("markdown",

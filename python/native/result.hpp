@@ -1,19 +1,18 @@
 #pragma once
 
-#include <functional>
+#include <variant>
 
+#include <scoresweep/classes.hpp>
 #include <scoresweep/report.hpp>
 
 #include "curves.hpp"
-#include "report/composing.hpp"
-#include "report/document.hpp"
 
 namespace scoresweep::detail::python {
 
 /// What a Python Report wraps.
 struct Result {
   Report report{};
-  std::function<Document(const Report&, Length)> describe{};
+  std::variant<Request, ClassRequest> request{};
   CurveSet curves{};
 };
 

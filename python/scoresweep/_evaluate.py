@@ -14,6 +14,8 @@ from ._report import Report
 
 EarlierReport = Report | Mapping[str, Any] | str | os.PathLike[str]
 
+_MOST_SKETCHED = 30
+
 
 def evaluate(
     labels: Any,
@@ -24,6 +26,7 @@ def evaluate(
     group: Any = None,
     thresholds_from: EarlierReport | None = None,
     curves: bool = False,
+    sketch: bool | None = None,
     **options: Any,
 ) -> Report:
     """Evaluates the scores of binary classifiers, as `scoresweep eval` does.
@@ -40,6 +43,8 @@ def evaluate(
         group: Rows that belong together, such as a user's.
         thresholds_from: An earlier report, its `to_dict()`, or its JSON file.
         curves: Keeps a point for every distinct score, in `Report.curves`.
+        sketch: Keeps the few points from which `Report.to_html` draws curves. That takes microseconds for each
+            model, and is the default for a frame and for arrays of up to 30 models.
         **options: The command's options, with underscores: `at`, `grid`, `max_fpr`, `positive`, `device` and so on.
 
     Raises:
@@ -48,7 +53,7 @@ def evaluate(
     """
     earlier = None if thresholds_from is None else _overall_points(thresholds_from)
     if scores is None:
-        job = BinaryJob({**options, "weight": weight, "by": by, "group": group}, earlier, curves)
+        job = BinaryJob({**options, "weight": weight, "by": by, "group": group}, earlier, curves, sketch is not False)
         return Report(job.on_frame(frame_source(labels)))
 
     if isinstance(options.get("lower"), bool):
@@ -56,15 +61,17 @@ def evaluate(
     importer = Importer()
     labels = importer.column(labels, "labels")
     models = import_models(scores, len(labels), importer)
+    sketch = len(models) <= _MOST_SKETCHED if sketch is None else sketch
     weight = None if weight is None else importer.column(weight, "weight")
     by = () if by is None else import_slices(by, importer)
     group = None if group is None else importer.column(group, "group")
     if options.get("drop_missing") or options.get("where"):
         frame = ArraysAsFrame(importer.stream)
         named = {"score": [frame.add(*model) for model in models], "label": frame.add("label", labels)}
-        job = BinaryJob({**named, **frame.add_others(weight, by, group), **options}, earlier, curves)
+        job = BinaryJob({**named, **frame.add_others(weight, by, group), **options}, earlier, curves, sketch)
         return Report(job.on_frame(frame.source()))
-    return Report(BinaryJob(options, earlier, curves).on_arrays(labels, models, (weight, by, group, importer.stream)))
+    job = BinaryJob(options, earlier, curves, sketch)
+    return Report(job.on_arrays(labels, models, (weight, by, group, importer.stream)))
 
 
 class ArraysAsFrame:

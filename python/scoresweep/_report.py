@@ -1,8 +1,11 @@
 """The results of an evaluation."""
 
+import html
 import json
 import operator
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from . import _core
@@ -131,8 +134,29 @@ class Report:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Report works out its cells when they are read, so it cannot be pickled: use to_dict()")
 
+    @overload
+    def to_html(self, path: None = None, all: bool = False) -> str: ...
+    @overload
+    def to_html(self, path: str | os.PathLike[str], all: bool = False) -> None: ...
+    def to_html(self, path: str | os.PathLike[str] | None = None, all: bool = False) -> str | None:
+        """Writes the page of `--html` to `path`, or returns it if there is none."""
+        page = self._result.html(all)
+        if path is None:
+            return page
+        Path(path).write_text(page, encoding="utf-8")
+        return None
+
     def __repr__(self) -> str:
         return self.to_text()
+
+    def _repr_html_(self) -> str | None:
+        """In a frame, which keeps the page's styles and scripts apart from the notebook's."""
+        try:
+            page = html.escape(self.to_html())
+        except RuntimeError:  # a build without the chart library: the notebook shows the Markdown
+            return None
+        style = "width: 100%; height: 60rem; border: 0"
+        return f'<iframe title="scoresweep report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()

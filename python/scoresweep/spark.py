@@ -43,7 +43,9 @@ def evaluate(
     """
     if not isinstance(df, DataFrame):
         raise TypeError(f"df is a {type(df).__name__}, not a Spark DataFrame: use scoresweep.evaluate")
-    job = _core.BinaryJob(options, None if thresholds_from is None else _overall_points(thresholds_from), curves)
+    job = _core.BinaryJob(
+        options, None if thresholds_from is None else _overall_points(thresholds_from), curves, sketch=True
+    )
     rows, names = _narrow(df, _core.columns_used(job, _header_of(df)))
     with ExitStack() as cleanup:
         return Report(_core.coordinate(job, _header_of(df), _Cluster(rows, names, options, cleanup)))
@@ -109,7 +111,7 @@ def _task(
             def send(part: int, message: bytes) -> None:
                 writer.write_batch(pa.record_batch([[part], [message]], _MESSAGES))
 
-            step(_core.BinaryJob(options, None, False), *arguments, batches, send)
+            step(_core.BinaryJob(options, None, curves=False, sketch=False), *arguments, batches, send)
         spool.seek(0)
         yield from pa.ipc.open_stream(spool)
 

@@ -142,7 +142,7 @@ def test_markup_in_names_stays_text(scoresweep):
     assert "part=<b>&amp;</b>" in found["ticks"]
     assert any(found["hover"].startswith(f"part={name}: ") for name in MARKUP)
     assert found["images"] == 0
-    assert found["charts"][3:] == ["Reliability", f"Against {MARKUP[0]}", "Intervals", "Weakest slices"]
+    assert found["charts"][3:] == ["Reliability", "Weakest slices", f"Against {MARKUP[0]}", "Intervals"]
 
 
 @needs_browser

@@ -1,4 +1,5 @@
 import gc
+import html
 
 import numpy as np
 import pandas as pd
@@ -102,3 +103,23 @@ def test_a_failed_gate_is_reported_and_raises_nothing(log, report):
     assert gated.gates["passed"] == [True, False]
     assert not gated.passed
     assert report.passed
+
+
+def test_the_page_is_the_commands(command, tmp_path):
+    (tmp_path / "in.csv").write_text("y,s\n0,0.1\n0,0.4\n1,0.35\n1,0.8\n")
+    command("eval", tmp_path / "in.csv", "--label", "y", "--score", "s", "--html", tmp_path / "command.html")
+    report = ss.evaluate([0, 0, 1, 1], {"s": [0.1, 0.4, 0.35, 0.8]})
+    report.to_html(tmp_path / "python.html")
+    ours, theirs = ((tmp_path / name).read_text() for name in ("python.html", "command.html"))
+    assert [line for line in theirs.splitlines() if "<p class=command>" not in line] == ours.splitlines()
+    assert html.unescape(report._repr_html_().split('srcdoc="')[1].removesuffix('"></iframe>')) == ours
+
+
+def test_many_models_have_curves_only_on_request():
+    scores = [[0.1, 0.4, 0.35, 0.8]] * 31
+    assert "evaluate with sketch=True" in ss.evaluate([0, 0, 1, 1], scores).to_html()
+    assert '"curve":[{' in ss.evaluate([0, 0, 1, 1], scores, sketch=True).to_html()
+
+
+def test_the_page_of_classes():
+    assert "has a macro F1 of 1.0000" in ss.evaluate_classes([0, 1], [[0.9, 0.1], [0.2, 0.8]]).to_html()

@@ -1,5 +1,6 @@
 // The other charts. Each adds itself if the report has its table, and may return a function that follows the model.
-const figure = (value) => (Number.isFinite(value) ? value.toLocaleString("en", { maximumSignificantDigits: 4 }) : (value ?? "n/a"));
+const figure = (value) =>
+  Number.isFinite(value) ? value.toLocaleString("en", { maximumSignificantDigits: 4 }) : (value ?? "n/a");
 const tall = (rows, each = 22) => 70 + each * Math.max(rows, 3);
 const cut = (shown, count, noun) => (shown < count ? `These are ${amount(shown)} of ${amount(count)} ${noun}.` : "");
 
@@ -19,7 +20,8 @@ function seriesChart() {
 function reliabilityChart() {
   if (!data.models[0].reliability) return;
   const chart = new Chart("reliability", "Reliability");
-  const describe = (bin) => `${amount(bin.weight)} rows: predicted ${percent(bin.mean_score)}, observed ${percent(bin.positive_rate)}`;
+  const describe = (bin) =>
+    `${amount(bin.weight)} rows: predicted ${percent(bin.mean_score)}, observed ${percent(bin.positive_rate)}`;
   const trace = ({ model: { reliability: bins }, style }) => {
     const heaviest = Math.max(...bins.map((bin) => bin.weight));
     return {
@@ -41,8 +43,9 @@ function reliabilityChart() {
 }
 
 /** A dot for each row's `value`, with its interval if it has one, and a line at `reference`. */
-function drawDots(chart, rows, { title, reference, caption }) {
-  const describe = (row) => `${row.name}: ${figure(row.value)}${row.low == null ? "" : ` (${figure(row.low)} to ${figure(row.high)})`}${row.remark ?? ""}`;
+function drawDots(chart, rows, { title, reference, caption, least = 0 }) {
+  const describe = (row) =>
+    `${row.name}: ${figure(row.value)}${row.low == null ? "" : ` (${figure(row.low)} to ${figure(row.high)})`}${row.remark ?? ""}`;
   const bars = {
     x: rows.flatMap((row) => [row.low, row.high, null]),
     y: rows.flatMap((_, place) => [place, place, null]),
@@ -60,7 +63,7 @@ function drawDots(chart, rows, { title, reference, caption }) {
   chart.draw([guide([reference, reference], [-1, rows.length]), bars, dots], {
     x: { title, type: "linear" },
     y: { ...namesAxis(rows.map((row) => row.name)), showgrid: true },
-    height: tall(rows.length),
+    height: Math.max(tall(rows.length), least),
     showlegend: false,
     caption,
   });
@@ -76,13 +79,17 @@ function estimatesChart(table, title, options) {
     const isRate = (row) => !row.metric.startsWith("cost");
     const ownRows = () => models[0][table].filter(isRate).map((row) => ({ name: row.metric, ...row }));
     const several = models.length > 1;
-    drawDots(chart, several ? models.map(rowOf) : ownRows(), { title: tick(several ? metrics[chosen] : models[0].name), ...options });
+    drawDots(chart, several ? models.map(rowOf) : ownRows(), {
+      title: tick(several ? metrics[chosen] : models[0].name),
+      ...options,
+    });
   };
   const chart = new Chart(table, title, { controls: models.length > 1 ? [menu("in", metrics, draw)] : [] });
   draw(0);
 }
 
-const intervalsChart = () => estimatesChart("intervals", "Intervals", { caption: "The bars show how far another sample could move each value." });
+const intervalsChart = () =>
+  estimatesChart("intervals", "Intervals", { caption: "The bars show how far another sample could move each value." });
 const comparisonsChart = () =>
   estimatesChart("comparisons", `Against ${data.baseline}`, {
     reference: 0,
@@ -91,11 +98,11 @@ const comparisonsChart = () =>
 
 function slicesChart() {
   if (data.slice_count === 0) return;
-  const chart = new Chart("slices", "Weakest slices");
+  const chart = new Chart("slices", "Weakest slices", { wide: true });
   return (model) => {
     const rows = model.slices.map((row) => ({ ...row, remark: `, ${amount(row.rows)} rows` }));
     const caption = `The dotted line is all rows. ${cut(rows.length, data.slice_count, "slices")}`;
-    drawDots(chart, rows, { title: data.slice_metric, reference: model.overall, caption });
+    drawDots(chart, rows, { title: data.slice_metric, least: 300, reference: model.overall, caption });
   };
 }
 
@@ -108,17 +115,45 @@ function confusionChart() {
     for (const { actual, predicted, count, share_of_actual: share } of cells) {
       z[actual][predicted] = share;
       text[actual][predicted] = percent(share);
-      hovertext[actual][predicted] = literal(`${names[actual]} taken for ${names[predicted]}: ${amount(count)} (${percent(share)})`);
+      hovertext[actual][predicted] = literal(
+        `${names[actual]} taken for ${names[predicted]}: ${amount(count)} (${percent(share)})`,
+      );
     }
     const labelled = names.length <= 8;
-    const heat = { type: "heatmap", z, zmin: 0, zmax: 1, xgap: 2, ygap: 2, text, hovertext, hoverinfo: "text", showscale: !labelled };
-    const colorscale = [[0, "#f4f7fa"], [0.1, "#c4ddee"], [0.4, "#5aa5d2"], [1, "#004a78"]];
-    chart.draw([{ ...heat, colorscale, texttemplate: labelled ? "%{text}" : "", colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".0%" } }], {
-      x: { ...namesAxis(names), title: "predicted", range: [-0.5, names.length - 0.5] },
-      y: { ...namesAxis(names), title: "actual" },
-      height: Math.max(tall(names.length), 340),
-      caption: `As a share of the actual class. ${cut(names.length, count, "classes, those confused most often")}`,
-    });
+    const heat = {
+      type: "heatmap",
+      z,
+      zmin: 0,
+      zmax: 1,
+      xgap: 2,
+      ygap: 2,
+      text,
+      hovertext,
+      hoverinfo: "text",
+      showscale: !labelled,
+    };
+    const colorscale = [
+      [0, "#f4f7fa"],
+      [0.1, "#c4ddee"],
+      [0.4, "#5aa5d2"],
+      [1, "#004a78"],
+    ];
+    chart.draw(
+      [
+        {
+          ...heat,
+          colorscale,
+          texttemplate: labelled ? "%{text}" : "",
+          colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".0%" },
+        },
+      ],
+      {
+        x: { ...namesAxis(names), title: "predicted", range: [-0.5, names.length - 0.5] },
+        y: { ...namesAxis(names), title: "actual" },
+        height: Math.max(tall(names.length), 340),
+        caption: `As a share of the actual class. ${cut(names.length, count, "classes, those confused most often")}`,
+      },
+    );
   };
 }
 
@@ -150,12 +185,25 @@ function explorerCharts() {
   return (model) => explorer.choose(model);
 }
 
-const charts = [explorerCharts, confusionChart, classesChart, seriesChart, reliabilityChart, comparisonsChart, intervalsChart, slicesChart];
+const charts = [
+  explorerCharts,
+  confusionChart,
+  classesChart,
+  seriesChart,
+  reliabilityChart,
+  slicesChart,
+  comparisonsChart,
+  intervalsChart,
+];
 const followers = charts.map((add) => add()).filter(Boolean);
 const choose = (rank) => followers.forEach((follow) => follow(data.models[rank]));
 if (data.models.length > 1) {
   const names = data.models.map((model) => model.name);
-  const remark = element("span", { className: "aside" }, `Best first. ${cut(names.length, data.model_count, "models")}`);
+  const remark = element(
+    "span",
+    { className: "aside" },
+    `Best first. ${cut(names.length, data.model_count, "models")}`,
+  );
   byId("toolbar").append(menu("Model", names, choose), remark);
 }
 choose(0);

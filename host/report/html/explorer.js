@@ -2,7 +2,8 @@
 const NOTHING = { flags: "nothing", recall: 0, fpr: 0 };
 const EVERYTHING = { flags: "everything", recall: 1, fpr: 1 };
 const inOrder = (a, b) => a.recall - b.recall || a.fpr - b.fpr;
-const precisionOf = ({ recall, fpr }, prevalence) => (recall * prevalence) / (recall * prevalence + fpr * (1 - prevalence));
+const precisionOf = ({ recall, fpr }, prevalence) =>
+  (recall * prevalence) / (recall * prevalence + fpr * (1 - prevalence));
 
 /** 1, 2, 5, 10, … between two powers of ten, with the further values that must be among them. */
 function ladder(lowest, highest, further) {
@@ -41,10 +42,22 @@ class Explorer {
       this[name] = stops()[stop];
       this.show();
     };
-    this.thresholdSlider = slider("threshold", "flag", set("point", () => this.stops));
+    this.thresholdSlider = slider(
+      "threshold",
+      "flag",
+      set("point", () => this.stops),
+    );
     this.rules = byId("sliders").appendChild(element("div", { className: "controls" }));
-    this.prevalenceSlider = slider("prevalence", "share of positives", set("prevalence", () => this.prevalences));
-    this.volumeSlider = slider("volume", "rows a day", set("volume", () => this.volumes));
+    this.prevalenceSlider = slider(
+      "prevalence",
+      "share of positives",
+      set("prevalence", () => this.prevalences),
+    );
+    this.volumeSlider = slider(
+      "volume",
+      "rows a day",
+      set("volume", () => this.volumes),
+    );
     this.addCharts();
     byId("explorer").hidden = false;
   }
@@ -96,9 +109,15 @@ class Explorer {
     const { point, stops, prevalence, prevalences, volume, volumes } = this;
     const observed = (value, typed) => (value === typed.at(-1) ? ", as observed" : "");
     this.thresholdSlider(stops.indexOf(point), stops.length, point.flags);
-    this.prevalenceSlider(prevalences.indexOf(prevalence), prevalences.length, percent(prevalence) + observed(prevalence, data.prevalences));
+    this.prevalenceSlider(
+      prevalences.indexOf(prevalence),
+      prevalences.length,
+      percent(prevalence) + observed(prevalence, data.prevalences),
+    );
     this.volumeSlider(volumes.indexOf(volume), volumes.length, amount(volume) + observed(volume, data.volumes));
-    this.model.points.forEach((chosen, place) => (this.rules.children[place].ariaPressed = inOrder(chosen, point) === 0));
+    this.model.points.forEach(
+      (chosen, place) => (this.rules.children[place].ariaPressed = inOrder(chosen, point) === 0),
+    );
     for (const [id, count] of Object.entries(this.outcome(point))) byId(id).textContent = amount(count);
     const rates = { precision: precisionOf(point, prevalence), recall: point.recall, fpr: point.fpr };
     for (const [id, rate] of Object.entries(rates)) byId(id).textContent = percent(rate);
@@ -119,14 +138,29 @@ class Explorer {
       `FPR ${percent(point.fpr)}, precision ${percent(precisionOf(point, this.prevalence))}`;
     const at = (points) => ({ x: points.map((point) => place(point)[0]), y: points.map((point) => place(point)[1]) });
     const line = (points) => ({ ...at(between ? traced(points) : points), mode: "lines", hoverinfo: "skip" });
-    const dots = (points, marker) => ({ ...at(points), ...hovers(points.map(describe)), mode: "markers", marker, showlegend: false });
-    const cornersOf = (model) => [NOTHING, ...model.curve.flatMap((point) => (between ? [point.above, point] : point)), EVERYTHING];
+    const dots = (points, marker) => ({
+      ...at(points),
+      ...hovers(points.map(describe)),
+      mode: "markers",
+      marker,
+      showlegend: false,
+    });
+    const cornersOf = (model) => [
+      NOTHING,
+      ...model.curve.flatMap((point) => (between ? [point.above, point] : point)),
+      EVERYTHING,
+    ];
     const hull = { name: "hull", line: { color: theme("ink"), width: 1, dash: "dash" } };
     return [
       ...contenders(this.model).map(({ model, style }) => ({ ...line(cornersOf(model)), ...style })),
       ...(between && this.model.hull ? [{ ...line(this.model.hull), ...hull }] : []),
       dots(this.stops, { opacity: 0, color: theme("ink") }),
-      dots(this.model.points, { symbol: "diamond", size: 8, color: theme("card"), line: { color: theme("ink"), width: 1.5 } }),
+      dots(this.model.points, {
+        symbol: "diamond",
+        size: 8,
+        color: theme("card"),
+        line: { color: theme("ink"), width: 1.5 },
+      }),
       dots([this.point], { size: 11, color: theme("ink"), line: { color: theme("card"), width: 2 } }),
     ];
   }
@@ -134,7 +168,12 @@ class Explorer {
   drawRoc() {
     const chance = traced([NOTHING, EVERYTHING]).map((point) => point.fpr);
     const least = Math.min(this.stops.find((point) => point.fpr > 0).fpr, 0.01);
-    const logarithmic = { type: "log", range: [Math.log10(least) - 0.1, 0.05], dtick: least < 1e-5 ? 2 : 1, tickformat: "~p" };
+    const logarithmic = {
+      type: "log",
+      range: [Math.log10(least) - 0.1, 0.05],
+      dtick: least < 1e-5 ? 2 : 1,
+      tickformat: "~p",
+    };
     this.roc.draw([guide(chance, chance), ...this.traces((point) => [point.fpr, point.recall])], {
       x: { ...shareAxis("false positive rate"), ...(this.logarithmic ? logarithmic : { type: "linear" }) },
       y: shareAxis("recall"),

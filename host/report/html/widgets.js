@@ -51,7 +51,9 @@ class Chart {
     this.plot = element("div", { id, role: "img", ariaLabel: title });
     this.caption = element("p", { className: "aside" });
     const head = element("div", { className: "controls" }, element("h2", {}, title), ...controls);
-    byId("charts").append(element("section", { className: `card chart ${wide ? "wide" : ""}` }, head, this.plot, this.caption));
+    byId("charts").append(
+      element("section", { className: `card chart ${wide ? "wide" : ""}` }, head, this.plot, this.caption),
+    );
     // Cards share a row, so one's width changes when the next is added.
     new ResizeObserver(() => this.plot.layout && Plotly.Plots.resize(this.plot)).observe(this.plot);
   }

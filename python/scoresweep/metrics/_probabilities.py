@@ -59,7 +59,7 @@ def _binary_loss(name: str, positive: NDArray[Any], chances: NDArray[Any], weigh
             raise ValueError(f"y_proba has {extreme}, but probabilities are from 0 to 1")
     if name == "log_loss" and (epsilon := np.finfo(chances.dtype).eps) > np.finfo(np.float64).eps:
         chances = chances.clip(epsilon, 1 - epsilon)
-    return or_nan(evaluate(positive, {"y_proba": chances}, weight=weight, at=(), bins=1).metric(name))
+    return or_nan(evaluate(positive, {"y_proba": chances}, weight=weight, at=(), sketch=False, bins=1).metric(name))
 
 
 def _matrix_loss(name: str, codes: NDArray[Any], chances: NDArray[Any], weight: Any) -> float:

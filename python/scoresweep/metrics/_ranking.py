@@ -125,7 +125,7 @@ def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any) -> Curve:
     if pos_label is None and (present := _labels.distinct(truth)) not in ([0, 1], [-1, 1], [0], [1], [-1]):
         raise ValueError(f"y_true has the classes {present}\nsay which is positive with pos_label")
     positive = _equals(truth, 1 if pos_label is None else pos_label)
-    return evaluate(positive, {"y_score": y_score}, weight=weight, at=(), curves=True).curves[0]
+    return evaluate(positive, {"y_score": y_score}, weight=weight, at=(), sketch=False, curves=True).curves[0]
 
 
 def _equals(truth: NDArray[Any], label: Any) -> NDArray[np.bool_]:
@@ -151,7 +151,7 @@ def _area_of_plain_labels(
 
 
 def _binary_area(area: str, positive: Any, scores: Any, weight: Any, max_fpr: float | None = None) -> float:
-    report = evaluate(positive, {"y_score": scores}, weight=weight, at=(), max_fpr=max_fpr)
+    report = evaluate(positive, {"y_score": scores}, weight=weight, at=(), sketch=False, max_fpr=max_fpr)
     return _or_stand_in(area, report.metric(area) if max_fpr is None else report.partial_roc["mcclish"][0])
 
 
