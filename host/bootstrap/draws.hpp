@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "bootstrap/population.hpp"
@@ -20,7 +19,8 @@ class Draws {
   /// Calls `use` with an array of how often each member is taken.
   template <class Use>
   void visit(Use use) {
-    if (pending_) make(*std::exchange(pending_, std::nullopt));
+    if (pending_) make(*pending_);
+    pending_.reset();
     population_.counts().empty() ? use(small_.data()) : use(large_.data());
   }
 

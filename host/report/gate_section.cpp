@@ -58,6 +58,7 @@ void add_gates(Document& document, const Report& report, const Uncertainty& aske
   if (found == nullptr) return;
   const Table& gates = *found;
   std::vector<Checks> all;
+  all.reserve(asked.require.size());
   for (const Gate& gate : asked.require) all.push_back(checks_of(gates, gate));
 
   std::vector<Row> rows;

@@ -63,6 +63,7 @@ BinaryEvidence::BinaryEvidence(Engine& engine, Device device, const Results& res
         BootstrapLoad{size, size * (1 + std::ssize(largest.slicings)), steps, plan.weighted()}.room_in(engine.memory());
   }
   std::vector<std::string_view> names;
+  names.reserve(results.models.size());
   for (const auto& [measured, index] : results.models) names.emplace_back(measured->name(index));
   const std::optional<std::size_t> baseline = find_baseline(asked, names);
   if (baseline && rows_are_independent_) pair_with(*baseline);

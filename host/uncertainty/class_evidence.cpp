@@ -17,6 +17,7 @@ Request closed_forms_of(const ClassRequest& request, const ClassDataset& dataset
                        [](const Rule& rule) { return rule.kind == Rule::Kind::threshold; });
   binary.uncertainty = {.ci = request.uncertainty.level(), .bootstrap = 0};
   std::vector<std::string_view> names;
+  names.reserve(dataset.models.size());
   for (const ClassModel& model : dataset.models) names.emplace_back(model.name);
   const auto has_scores = [](const ClassModel& model) { return !model.scores.empty(); };
   const std::optional<std::size_t> baseline = find_baseline(request.uncertainty, names);

@@ -87,7 +87,8 @@ void Catalogue::list(std::uint16_t table, const Uncertainty& asked) {
       estimate.value = number_in(rows, estimate.field, row);
       estimates[model].push_back(estimate);
     }
-    if ((size_ += std::ssize(here->second)) > kMostEstimates) {
+    size_ += std::ssize(here->second);
+    if (size_ > kMostEstimates) {
       throw InputError(fmt::format("these models, slices and metrics would need more than {} intervals",
                                    with_commas(kMostEstimates)),
                        "evaluate fewer of them at once");

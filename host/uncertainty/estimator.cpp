@@ -23,7 +23,7 @@ double difference(double value, double baseline) {
 }
 
 /// Some of one model's estimates in every replicate.
-struct Samples {
+struct Redrawings {
   std::vector<const Estimate*> estimates;  ///< ascending
   std::vector<double> values{};            ///< by replicate, then by estimate
 
@@ -47,10 +47,10 @@ class Estimator {
 
   Findings run(std::int64_t memory) {
     const std::size_t models = catalogue_.models.size();
-    std::vector<Samples> samples(models);
+    std::vector<Redrawings> samples(models);
     for (std::size_t model = 0; model < models; ++model) apply_closed_forms(model);
     for (std::size_t model = 0; model < models; ++model) choose_for_bootstrap(model, samples);
-    for (Samples& own : samples) sort_distinct(own.estimates);
+    for (Redrawings& own : samples) sort_distinct(own.estimates);
     check_size(samples, memory);
     if (baseline_) resample(*baseline_, samples[*baseline_]);
     for (std::size_t model = 0; model < models; ++model) {
@@ -104,7 +104,7 @@ class Estimator {
   }
 
   /// Gives each interval that is left to the bootstrap an empty one, without a method.
-  void choose_for_bootstrap(std::size_t model, std::vector<Samples>& samples) {
+  void choose_for_bootstrap(std::size_t model, std::vector<Redrawings>& samples) {
     const bool may_skip =
         asked_.bootstrap == 0 || (!asked_.bootstrap && !baseline_ && !evidence_.can_resample() &&
                                   std::ranges::any_of(findings_.by_model[model],
@@ -124,10 +124,10 @@ class Estimator {
     });
   }
 
-  void check_size(const std::vector<Samples>& samples, std::int64_t memory) const {
+  void check_size(const std::vector<Redrawings>& samples, std::int64_t memory) const {
     std::int64_t all = 0;
     std::int64_t most = 0;
-    for (const Samples& own : samples) {
+    for (const Redrawings& own : samples) {
       all += std::ssize(own.estimates);
       most = std::max(most, std::ssize(own.estimates) * (baseline_ ? 2 : 1));
     }
@@ -138,7 +138,7 @@ class Estimator {
                      "ask for fewer replicates with --bootstrap, or for fewer slices, models or rules");
   }
 
-  void resample(std::size_t model, Samples& samples) {
+  void resample(std::size_t model, Redrawings& samples) {
     if (samples.estimates.empty()) return;
     samples.values.assign(samples.estimates.size() * asked_.replicates(), NAN);
     evidence_.resample(model, [&](int replicate, const auto& read) {
@@ -147,7 +147,7 @@ class Estimator {
     });
   }
 
-  void apply_bootstrap(std::size_t model, const std::vector<Samples>& samples) {
+  void apply_bootstrap(std::size_t model, const std::vector<Redrawings>& samples) {
     const std::vector<Estimate>& estimates = catalogue_.estimates[model];
     std::vector<std::size_t> undefined(estimates.size());
     Workers& team = samples[model].values.empty() ? alone_ : workers_;

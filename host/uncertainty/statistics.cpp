@@ -13,10 +13,10 @@ namespace math = boost::math;
 
 using InDoubles = math::policies::policy<math::policies::promote_double<false>>;
 using Beta = math::beta_distribution<double, InDoubles>;
-const math::normal_distribution<double, InDoubles> kNormal;
+using Normal = math::normal_distribution<double, InDoubles>;
 
 double tail_of(double level) { return (1 - level) / 2; }
-double z_of(double level) { return quantile(complement(kNormal, tail_of(level))); }
+double z_of(double level) { return quantile(complement(Normal(), tail_of(level))); }
 
 /// The mean of two independent accuracies.
 class MeanOfBetas {
@@ -31,7 +31,7 @@ class MeanOfBetas {
     constexpr double kAsGoodAsNormal = 1e7;
     constexpr int kBits = 36;
     if (std::min({narrow_.alpha(), narrow_.beta(), wide_.alpha(), wide_.beta()}) > kAsGoodAsNormal) {
-      return centre_ + spread_ * math::quantile(kNormal, share);
+      return centre_ + spread_ * math::quantile(Normal(), share);
     }
     const auto excess = [&](double value) { return share_below(value) - share; };
     double low = std::max(centre_ - kReach * spread_, 0.0);
@@ -87,7 +87,7 @@ double delong_variance(double mean, Counts mean_squares, Counts rows) {
 Interval delong_interval(double value, double variance, double level) {
   if (std::isnan(value + variance)) return {.method = "delong"};
   const double error = std::sqrt(variance);
-  const double p = value == 0 ? 1 : 2 * cdf(kNormal, -std::abs(value) / error);
+  const double p = value == 0 ? 1 : 2 * cdf(Normal(), -std::abs(value) / error);
   return {value - z_of(level) * error, value + z_of(level) * error, "delong", p};
 }
 
