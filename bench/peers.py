@@ -170,15 +170,15 @@ def run_extras(options: argparse.Namespace) -> None:
         print(f"What more costs, against the two areas alone: {case}")
         labels, scores = case.make()
         random, rows = np.random.default_rng(8), len(labels)
-        users = random.integers(0, max(rows // 100, 1), rows)
+        users = random.integers(0, max(rows // 10, 1), rows)
         extras: dict[str, dict[str, Any]] = {
             "the two areas": {"at": ()},
             "the default report": {},
             "weights": {"at": (), "weight": random.random(rows)},
             "10 slices": {"at": (), "by": random.integers(0, 10, rows)},
             "1,000 slices": {"at": (), "by": random.integers(0, 1000, rows)},
-            "groups of 100 rows, numbered from 0": {"at": (), "group": users},
-            "groups of 100 rows, with 64-bit ids": {"at": (), "group": users * 0x9E3779B97F4A7C1},
+            "groups of 10 rows, numbered from 0": {"at": (), "group": users},
+            "groups of 10 rows, with 64-bit ids": {"at": (), "group": users * 0x9E3779B97F4A7C1},
         }
         plain = 0.0
         for name, keywords in extras.items():

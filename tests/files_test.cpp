@@ -89,7 +89,7 @@ class Files : public testing::TestWithParam<int> {
                 .execution = {Device::cpu, static_cast<int>(1 + below(5))},
                 .block_bytes = 1ULL << below(14)};
     for (const Stored& file : files) job.inputs.push_back({file.name});
-    return evaluate_files(job, {});
+    return evaluate_files(job, Request{});
   }
 
   std::mt19937_64 random_{static_cast<std::uint64_t>(GetParam())};

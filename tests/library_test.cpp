@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <scoresweep/scoresweep.hpp>
@@ -9,8 +10,8 @@
 namespace scoresweep {
 namespace {
 
-const std::vector<int> kLabels = {0, 0, 1, 1};
-const std::vector<float> kScores = {0.1F, 0.4F, 0.35F, 0.8F};
+constexpr std::array kLabels = {0, 0, 1, 1};
+constexpr std::array kScores = {0.1F, 0.4F, 0.35F, 0.8F};
 
 Dataset four_rows() { return {column(kLabels), {{"m", column(kScores)}}}; }
 
@@ -33,7 +34,7 @@ std::string refusal_of(const Dataset& dataset, const Request& request = {}) {
 
 TEST(Library, AReportOutlivesItsDataAndItsEvaluator) {
   const Report report = [] {
-    const std::vector<float> scores = kScores;
+    const std::vector<float> scores(kScores.begin(), kScores.end());
     return Evaluator().evaluate({column(kLabels), {{"m", column(scores)}}},
                                 {.at = {{"recall=1"}}, .prevalence = {0.1}, .max_fpr = {0.5}});
   }();
@@ -54,7 +55,7 @@ TEST(Library, BadRowsAreNamed) {
   EXPECT_TRUE(refusal_of(dataset).starts_with("row 2: the score of \"holed\" is NaN"));
   dataset.weights = {column(odd).rows(2, 1)};
   EXPECT_TRUE(refusal_of(dataset).starts_with("there are 4 labels, but another column has 1 rows"));
-  dataset.weights = {{&odd[2], Type::float64, 4, 0}};
+  dataset.weights = Weights{Column{&odd[2], Type::float64, 4, 0}};
   EXPECT_TRUE(refusal_of(dataset).starts_with("row 1: the weight is -2"));
   EXPECT_TRUE(refusal_of({column(kScores), four_rows().models}).starts_with("row 1: the label is 0.1"));
   EXPECT_TRUE(refusal_of({column(kLabels), {{"m", column(kLabels)}}}).starts_with("the scores of \"m\" are int32"));
@@ -104,6 +105,30 @@ TEST(Library, APrecisionOnItsTargetInAScenarioMeetsIt) {
       Evaluator().evaluate({column(labels), {{"m", column(scores)}}},
                            typed({{"at", "precision=0.5"}, {"prevalence", "0.05"}, {"volume", "12345"}}));
   EXPECT_EQ(report.metric("precision@precision=0.5", "m", 0.05), 0.5);
+}
+
+TEST(Library, ATieInAScenarioSurvivesATotalThatIsNotWhole) {
+  const std::vector<int> labels = {1, 0, 0};
+  const std::vector<double> scores = {1, 1, 1};
+  Dataset dataset{column(labels), {{"m", column(scores)}}};
+  const Request sampled = typed({{"negative-rate", "0.3"}, {"prevalence", "0.2"}, {"at", "precision=0.2"}});
+  EXPECT_EQ(Evaluator().evaluate(dataset, sampled).metric("recall@precision=0.2", "m", 0.2), 1);
+
+  const std::vector<double> weights = {0.3, 0.7, 0};
+  dataset.weights = {column(weights)};
+  const Request even = typed({{"prevalence", "0.5"}, {"cost", "fn=1,fp=1"}});
+  EXPECT_EQ(Evaluator().evaluate(dataset, even).metric("threshold@min-cost", "m", 0.5), std::nullopt);
+}
+
+TEST(Library, CarriedThresholdsKeepTheirScenarioAndDirection) {
+  Request request{.volume = 100, .thresholds_from = {{"m", {}, "top=10", 0.125}, {"m", 0.4, "top=10", 0.75}}};
+  const Report report = Evaluator().evaluate(four_rows(), request);
+  EXPECT_EQ(report.metric("threshold@top=10"), 0.125);
+  EXPECT_EQ(report.metric("threshold@top=10", "m", 0.5), 0.75);
+  request.thresholds_from.front().lower = true;
+  EXPECT_TRUE(refusal_of(four_rows(), request).starts_with("the --thresholds-from report has \"m\" with --lower"));
+  request.per_slice_thresholds = true;
+  EXPECT_TRUE(refusal_of(four_rows(), request).starts_with("--thresholds-from carries only the overall"));
 }
 
 TEST(Library, OptionsAreParsedAsTyped) {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <functional>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include <scoresweep/error.hpp>
@@ -59,12 +60,20 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
 
   std::vector<ChosenThreshold> thresholds;
   try {
+    std::map<std::string, bool> is_lower;
+    if (is_regular_file(report)) {  // a pipe can be read only once
+      std::ifstream again(report);
+      read_member(again, "summary", [&](const Json& row) { is_lower[row.at("model")] = row.value("lower", false); });
+    }
     read_member(file, "points", [&](const Json& point) {
       if (!point.at("slice").empty()) return;
       carry_threshold({point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
                        point.at("rule").get<std::string>(), number_or_null(point.at("threshold"))},
                       !point.value("tp", Json(0)).is_null(), thresholds);
     });
+    for (ChosenThreshold& chosen : thresholds) {
+      if (const auto found = is_lower.find(chosen.model); found != is_lower.end()) chosen.lower = found->second;
+    }
   } catch (const InputError& error) {
     throw refusal(error.what());
   } catch (const Json::parse_error& error) {

@@ -63,7 +63,7 @@ bool read_weights(const Column& column, RowRange rows, double* HWY_RESTRICT weig
     std::int64_t invalid = 0;
     for (std::int64_t i = 0, count = rows.count; i < count; ++i) {
       weights[i] = static_cast<double>(read(i));
-      invalid |= (weights[i] >= 0) & (weights[i] <= std::numeric_limits<double>::max()) ? 0 : 1;
+      invalid |= ((weights[i] >= 0) & (weights[i] <= std::numeric_limits<double>::max())) ? 0 : 1;
     }
     return invalid == 0;
   });

@@ -132,7 +132,7 @@ std::int64_t Measurement::sweep(std::size_t model, Place place) const {
 }
 
 WideKey Measurement::fixed_key(std::size_t model, const Scenario& scenario, const PointRule& rule) const {
-  const auto threshold = plan().fixed_threshold(rule, name(model), scenario);
+  const auto threshold = plan().fixed_threshold(rule, name(model), order(model).lower, scenario);
   return threshold ? order(model).key(*threshold) : kFlagNothing;
 }
 

@@ -9,6 +9,7 @@
 #include <scoresweep/error.hpp>
 
 #include "support/sorted.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -82,13 +83,15 @@ void Plan::add_scenarios(Counts total) {
     const Fraction share = Fraction::typed(prevalence);
     if (both_classes) {
       scenario.scale.emplace(share * volume / Fraction{total.tp, 1},
-                             share.complement() * volume / Fraction{total.fp, 1});
+                             share.complement() * volume / Fraction{total.fp, 1},
+                             Fraction{share.over, share.complement().over} * Fraction{total.fp, total.tp});
     }
   }
   if (request_.volume && request_.prevalence.empty()) {
     Scenario& scenario = scenarios_.emplace_back(reported.tp / observed_volume);
     const Fraction growth = volume / Fraction{observed_volume, 1};
-    if (both_classes) scenario.scale.emplace(observed_.positive() * growth, observed_.negative() * growth);
+    if (both_classes)
+      scenario.scale.emplace(observed_.positive() * growth, observed_.negative() * growth, observed_.ratio());
   }
 }
 
@@ -152,13 +155,22 @@ Goal Plan::goal(const Rule& rule, const Scale& scale) const {
 
 Goal Plan::goal_past(const Rule& rule) const { return {Goal::Kind::fpr_past, goal(rule, observed_).target}; }
 
-std::optional<double> Plan::fixed_threshold(const PointRule& rule, const std::string& model,
+std::optional<double> Plan::fixed_threshold(const PointRule& rule, const std::string& model, bool lower,
                                             const Scenario& scenario) const {
   if (rule.rule) return rule.rule->value;
+  // A volume alone makes a scenario at the day's own prevalence, which the other day's will not equal. Only top=
+  // chooses differently there.
+  const bool any_scenario =
+      scenario.prevalence && request_.prevalence.empty() && lower_case(rule.text).starts_with("top");
   const ChosenThreshold* as_observed = nullptr;
   for (const ChosenThreshold& chosen : request_.thresholds_from) {
     if (chosen.model != model || chosen.rule != rule.text) continue;
-    if (chosen.scenario == scenario.prevalence) return chosen.threshold;
+    if (chosen.lower.value_or(lower) != lower) {
+      throw InputError(
+          fmt::format("the --thresholds-from report has \"{}\" {} --lower", model, lower ? "without" : "with"),
+          "a threshold holds only in the direction that it was chosen in: give --lower as you did then");
+    }
+    if (chosen.scenario == scenario.prevalence || (any_scenario && chosen.scenario)) return chosen.threshold;
     if (!chosen.scenario) as_observed = &chosen;
   }
   if (as_observed != nullptr) return as_observed->threshold;

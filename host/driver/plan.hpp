@@ -52,7 +52,7 @@ class Plan {
   /// The step just past the budget of an `fpr=` rule, which tells whether a tie stood in its way.
   [[nodiscard]] Goal goal_past(const Rule& rule) const;
   /// None: flag nothing. Throws InputError if an earlier report lacks the model.
-  [[nodiscard]] std::optional<double> fixed_threshold(const PointRule& rule, const std::string& model,
+  [[nodiscard]] std::optional<double> fixed_threshold(const PointRule& rule, const std::string& model, bool lower,
                                                       const Scenario& scenario) const;
 
  private:

@@ -99,6 +99,11 @@ void Request::validate() const {
     for (const Rule& rule : *at) validate_rule(rule, *this);
   }
   for (const double threshold : grid) require(!std::isnan(threshold), "a --grid threshold", threshold, "a number");
+  if (per_slice_thresholds && !thresholds_from.empty()) {
+    throw InputError(
+        "--thresholds-from carries only the overall thresholds, so it cannot go with --per-slice-thresholds",
+        "leave one of them out");
+  }
   for (const ChosenThreshold& chosen : thresholds_from) {
     const double threshold = chosen.threshold.value_or(0);
     require(!std::isnan(threshold), "a --thresholds-from threshold", threshold, "a number");

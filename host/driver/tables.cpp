@@ -42,7 +42,7 @@ class TableBuilder {
   }
 
   template <class Cell>
-  void add(std::string_view name, Cell cell) {
+  void add(std::string_view name, const Cell& cell) {
     fields_.push_back({name, [results = results_, scenarios = scenarios_, items = items_, cell](std::int64_t row) {
                          return Value{cell(locate(*results, scenarios, items, row))};
                        }});
@@ -50,7 +50,7 @@ class TableBuilder {
 
   /// A number that is null where it is NaN, or where the scenario is impossible.
   template <class Number>
-  void add_number(std::string_view name, Number number) {
+  void add_number(std::string_view name, const Number& number) {
     add(name,
         [number](const Row& row) { return row.scenario.scale ? value_of(number(row, *row.scenario.scale)) : Value{}; });
   }

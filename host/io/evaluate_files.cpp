@@ -99,6 +99,13 @@ Report evaluate_stacked(const FileJob& job, std::int64_t memory_limit, const Eva
   return collector.evaluate(evaluate);
 }
 
+/// Classes, pairing and the bootstrap need all rows in memory. A limit below what the program itself takes cannot be
+/// kept, so they are not refused for it.
+std::int64_t memory_for_whole_rows(const FileJob& job) {
+  constexpr std::int64_t kProgram = 64 << 20;
+  return std::max(memory_for_rows(job.memory_limit), kProgram);
+}
+
 Report read_and_evaluate(const FileJob& job, std::int64_t memory, const Evaluate& evaluate) {
   RowStore store(job.execution.device, memory);
   if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), evaluate, store);
@@ -113,7 +120,8 @@ Report evaluate_files(FileJob job, const Request& asked) {
   job.selection.cross_all_slices = job.on_tally != nullptr;
   if (reads_tallies(job)) return evaluate_tallies(job, request);
   validate(job.selection);
-  const std::int64_t memory = memory_for_rows(job.memory_limit);
+  const std::int64_t memory =
+      request.uncertainty.has_intervals() ? memory_for_whole_rows(job) : memory_for_rows(job.memory_limit);
   Engine engine(job.execution, memory);
   const auto evaluate = [&](const StoredRows& rows) {
     return engine.evaluate(job.on_tally ? save_tally(job, engine, rows, request.negative_rate) : rows, request);
@@ -127,7 +135,7 @@ Report evaluate_files(FileJob job, const ClassRequest& asked) {
   job.selection.classes = true;
   validate(job.selection);
   Engine engine(job.execution);
-  return read_and_evaluate(job, memory_for_rows(job.memory_limit), [&](const StoredRows& rows) {
+  return read_and_evaluate(job, memory_for_whole_rows(job), [&](const StoredRows& rows) {
     return evaluate_classes(engine, rows.classes.value_or(ClassDataset{}), request, nullptr);
   });
 }

@@ -102,6 +102,7 @@ Report evaluate_tallies(const FileJob& job, const Request& request) {
     const std::string name = name_of(job.inputs[file]);
     const TallyInfo own = info_of(source->header(), name);
     own.require_match(name, first, first_name);
+    if (own.weighted) collector.mark_weighted();
     if (own.negative_rate != 1 && request.negative_rate != 1) {
       throw InputError(
           fmt::format("{} was saved with --negative-rate {}, which is in its counts", name, own.negative_rate),

@@ -149,6 +149,7 @@ void TallyCollector::append(Gathered& model, const TallyBinding& binding, const 
 
 TallyCollector::Collected TallyCollector::finish() {
   std::vector<Gathered*> ordered;
+  ordered.reserve(models_.size());
   for (const TallyInfo::Entry& model : info_.models) ordered.push_back(&models_.at(model.name));
   for (auto& [name, model] : models_) {
     if (info_.models.empty()) ordered.push_back(&model);

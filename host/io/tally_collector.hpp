@@ -39,6 +39,9 @@ class TallyCollector {
   /// Threads with different `worker` numbers may call at once.
   void add(const TallyBinding& binding, const CellBatch& batch, int worker);
 
+  /// For a tally that says so itself: weights can add up to whole rows by chance.
+  void mark_weighted() { weighted_ = true; }
+
   /// Refers to this collector. Throws InputError if there are no rows, or the models do not have the same ones.
   Collected finish();
 

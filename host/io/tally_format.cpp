@@ -35,6 +35,7 @@ std::vector<std::string> described(const Items& items, Describe describe) {
 
 TallyInfo TallyInfo::describe(const Dataset& outline, std::vector<std::string> positive, double negative_rate) {
   TallyInfo info{.positive = std::move(positive), .negative_rate = negative_rate};
+  info.weighted = outline.weights && !outline.weights->are_counts;
   for (const Model& model : outline.models) info.models.push_back({model.name, model.scores.type, model.lower});
   for (const Slicing& slicing : outline.slicings) {
     auto& columns = info.by.emplace_back();
@@ -65,6 +66,7 @@ TallyInfo TallyInfo::parse(const std::string& json, const std::string& file) {
     }
     info.by = object.value("by", info.by);
     info.positive = object.value("positive", info.positive);
+    info.weighted = object.value("weighted", info.weighted);
     info.negative_rate = object.value("negative_rate", info.negative_rate);
     return info;
   } catch (const nlohmann::json::exception& error) {
@@ -79,6 +81,7 @@ std::string TallyInfo::json() const {
   }
   object["by"] = by;
   object["positive"] = positive;
+  object["weighted"] = weighted;
   object["negative_rate"] = negative_rate;
   try {
     return object.dump();

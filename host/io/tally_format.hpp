@@ -28,6 +28,7 @@ struct TallyInfo {
   std::vector<Entry> models{};                 ///< may be left unsaid
   std::vector<std::vector<std::string>> by{};  ///< the columns that each slicing crosses
   std::vector<std::string> positive{"1"};
+  bool weighted = false;
   double negative_rate = 1;  ///< already applied to the negatives
 
   /// Of the rows of an evaluation. Throws InputError if a slice column has the name of one of the tally's own.

@@ -19,7 +19,12 @@ struct Fraction {
     constexpr int kLastExactPowerOfTen = 22;
     const auto [digits, exponent] = decimal_of(number);
     if (exponent >= 0 || exponent < -kLastExactPowerOfTen) return {number, 1};
-    return {static_cast<double>(digits), std::pow(10.0, -exponent)};
+    // In lowest terms, so that products stay exact for as long as they can.
+    Fraction fraction{static_cast<double>(digits), std::pow(10.0, -exponent)};
+    while (std::fmod(fraction.over, 5) == 0 && std::fmod(fraction.under, 5) == 0) {
+      fraction = {fraction.over / 5, fraction.under / 5};
+    }
+    return fraction;
   }
 
   [[nodiscard]] double of(double count) const { return count * over / under; }
@@ -38,7 +43,10 @@ struct Fraction {
 class Scale {
  public:
   Scale() = default;
-  Scale(Fraction positive, Fraction negative) : positive_(positive), negative_(negative), ratio_(positive / negative) {}
+  Scale(Fraction positive, Fraction negative) : Scale(positive, negative, positive / negative) {}
+  /// For factors that share a part which has been rounded, such as a volume. `ratio` leaves it out.
+  Scale(Fraction positive, Fraction negative, Fraction ratio)
+      : positive_(positive), negative_(negative), ratio_(ratio) {}
 
   [[nodiscard]] Fraction positive() const { return positive_; }
   [[nodiscard]] Fraction negative() const { return negative_; }

@@ -101,6 +101,7 @@ std::vector<Column> Loader::load(const Extents& extents, std::span<const Type> t
   for (const Extent& extent : extents) starts.push_back(starts.back() + extent.rows());
   buffers_.resize(std::max(buffers_.size(), types.size()));
   std::vector<Column> columns;
+  columns.reserve(types.size());
   for (std::size_t i = 0; i < types.size(); ++i) {
     columns.push_back({buffers_[i].reserve<char>(starts.back() * size_of(types[i])), types[i], starts.back()});
   }

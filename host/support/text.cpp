@@ -3,6 +3,8 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
+#include <memory>
+
 #include <algorithm>
 #include <cmath>
 
@@ -49,9 +51,10 @@ std::optional<double> parse_number(std::string_view text, char decimal_point) {
   using fast_float::chars_format;
   const fast_float::parse_options options(chars_format::general | chars_format::allow_leading_plus, decimal_point);
   double number = 0;
-  const char* end = text.data() + text.size();
+  const char* const first = std::to_address(text.begin());
+  const char* const end = first + text.size();
   // Past the range of a double, the result is still the correctly rounded one: zero or infinity.
-  const auto parsed = fast_float::from_chars_advanced(text.data(), end, number, options);
+  const auto parsed = fast_float::from_chars_advanced(first, end, number, options);
   if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return std::nullopt;
   return number;
 }

@@ -49,6 +49,7 @@ struct ChosenThreshold {
   std::optional<double> scenario;  ///< none: as observed
   std::string rule;
   std::optional<double> threshold;  ///< none: flag nothing
+  std::optional<bool> lower{};      ///< if set, the model must be the same way round
 };
 
 /// Neighbouring points of one curve, most positive score first. Counts are cumulative, and in weight.

@@ -16,8 +16,10 @@ namespace {
 
 using CompanionTuple = std::tuple<std::optional<Array>, Crossings, std::optional<Array>, std::uintptr_t>;
 
-/// A row of an earlier report's points: the model, scenario, rule and threshold, and whether the point was defined.
-using EarlierPoint = std::tuple<std::string, std::optional<double>, std::string, std::optional<double>, bool>;
+/// A row of an earlier report's points: the model, scenario, rule and threshold, whether the point was defined, and
+/// whether the model was a `lower` one.
+using EarlierPoint =
+    std::tuple<std::string, std::optional<double>, std::string, std::optional<double>, bool, std::optional<bool>>;
 
 class BinaryJob : public Job<Request> {
  public:
@@ -27,8 +29,8 @@ class BinaryJob : public Job<Request> {
     // Unlike the command, Python can give an empty list of rules.
     if (!request.at && has("at")) request.at.emplace();
     if (earlier) {
-      for (const auto& [model, scenario, rule, threshold, defined] : *earlier) {
-        carry_threshold({model, scenario, rule, threshold}, defined, request.thresholds_from);
+      for (const auto& [model, scenario, rule, threshold, defined, lower] : *earlier) {
+        carry_threshold({model, scenario, rule, threshold, lower}, defined, request.thresholds_from);
       }
       if (request.thresholds_from.empty()) throw InputError("the report of thresholds_from has no operating points");
     }

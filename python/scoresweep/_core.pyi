@@ -66,7 +66,7 @@ class BinaryJob:
     def __init__(
         self,
         keywords: dict[str, Any],
-        earlier: Sequence[tuple[str, float | None, str, float | None, bool]] | None,
+        earlier: Sequence[tuple[str, float | None, str, float | None, bool, bool | None]] | None,
         curves: bool,
         sketch: bool,
     ) -> None: ...

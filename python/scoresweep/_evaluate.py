@@ -13,6 +13,7 @@ from ._inputs import frame_source, import_models, import_slices
 from ._report import Report
 
 EarlierReport = Report | Mapping[str, Any] | str | os.PathLike[str]
+EarlierPoint = tuple[str, float | None, str, float | None, bool, bool | None]
 
 _MOST_SKETCHED = 30
 
@@ -101,13 +102,21 @@ class ArraysAsFrame:
         return list(self._columns), list(self._columns.values()).__getitem__
 
 
-def _overall_points(report: EarlierReport) -> list[tuple[str, float | None, str, float | None, bool]]:
+def _overall_points(report: EarlierReport) -> list[EarlierPoint]:
     tables: Any = report.tables if isinstance(report, Report) else report
     if isinstance(report, str | os.PathLike):
         tables = json.loads(Path(report).read_bytes())
     try:
+        lower = {row["model"]: row.get("lower") for row in tables.get("summary", ())}
         return [
-            (row["model"], row["scenario"], row["rule"], _number(row["threshold"]), row["tp"] is not None)
+            (
+                row["model"],
+                row["scenario"],
+                row["rule"],
+                _number(row["threshold"]),
+                row["tp"] is not None,
+                lower.get(row["model"]),
+            )
             for row in tables.get("points", ())
             if not row["slice"]
         ]

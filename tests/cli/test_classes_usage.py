@@ -124,7 +124,7 @@ def test_refusals(scoresweep, words, message):
 
 
 def test_rows_past_the_memory_limit_are_refused(scoresweep):
-    scoresweep.write("in.csv", "y,a,b\n" + "a,1,0\n" * 1_000_000)
+    scoresweep.write("in.csv", "y,a,b\n" + "a,1,0\n" * 2_000_000)
     arguments = ("classes", "in.csv", "--label", "y", "--score", "a,b")
     assert "raise --memory-limit" in scoresweep.error(*arguments, "--memory-limit", "64MB")
     assert accuracies(scoresweep.json(*arguments, "--memory-limit", "1GB")) == {"a,b": 1}

@@ -152,3 +152,9 @@ def test_what_a_tally_cannot_do_is_refused(scoresweep):
     assert "t.parquet is a tally" in scoresweep.error("eval", "mon.parquet", "t.parquet", *COLUMNS)
     assert "mon.parquet" in scoresweep.error("eval", "mon.parquet", *COLUMNS, "--save-tally", "mon.parquet")
     assert scoresweep.files() == ["mon.parquet", "t.parquet"]
+
+
+def test_weights_that_add_up_to_the_rows_are_still_weights(scoresweep):
+    scoresweep.write("in.csv", "y,s,w\n1,3,0.5\n1,3,1.5\n0,2,1\n1,1,1\n0,0,1\n")
+    scoresweep("eval", "in.csv", "--label", "y", "--score", "s", "--weight", "w", "--save-tally", "t.parquet")
+    assert "weighted" in scoresweep.error("eval", "t.parquet", "--ci", "0.95")

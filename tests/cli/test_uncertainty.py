@@ -218,7 +218,10 @@ def test_a_maximised_metric_gets_a_warning(scoresweep, data):
 
 
 def test_rows_on_disk_get_the_closed_forms_and_refuse_the_rest(scoresweep):
-    scoresweep.write("in.csv", as_csv(make_columns(60_000)))
+    header, rows = as_csv(make_columns(20_000)).split("\n", 1)
+    scoresweep.write("in.csv", f"{header}\n{rows}")
+    assert scoresweep.json(*EVAL, "--baseline", "a", "--bootstrap", 20, "--memory-limit", "1MB")["comparisons"]
+    scoresweep.write("in.csv", f"{header}\n" + f"{rows}\n" * 120)
     expected = scoresweep.json(*EVAL, "--ci", 0.95, "--bootstrap", 0)["intervals"]
     report = scoresweep.json(*EVAL, "--ci", 0.95, "--memory-limit", "1MB")
     assert [*map(limits, report["intervals"])] == [pytest.approx(limits(row), abs=1e-12) for row in expected]

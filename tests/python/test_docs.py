@@ -1,0 +1,111 @@
+"""Runs the commands, the Python and the SQL in the manual, on made-up data with the names that it uses."""
+
+import gzip
+import os
+import re
+import sqlite3
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pyarrow.dataset
+import pytest
+import scoresweep as ss
+from conftest import PROGRAM
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")])
+CLASSES = ["mild", "safe", "severe"]
+# The tests of the frameworks and of Spark run examples of their own, in the environments that have them.
+NEEDS_MORE = re.compile(r"torch|spark")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [line for line in lines if re.search(r"(^|\| |^build/)scoresweep (?!bench)", line)]
+
+
+def snippets(page):
+    return [code for code in blocks(page, "python") if not NEEDS_MORE.search(code)]
+
+
+def page_name(page):
+    return page.name
+
+
+@pytest.fixture
+def frame(tmp_path, monkeypatch):
+    """Also writes it under every file name in the manual, in the current folder."""
+    random = np.random.default_rng(0)
+    rows = 600
+    y = (random.random(rows) < 0.3).astype(int)
+    table = pd.DataFrame(dict.fromkeys(("harmful", "fraud", "y"), y))
+    for name in ("score", "score_v1", "score_v2", "v1", "model_a", "model_b", "logit"):
+        table[name] = 0.7 * random.random(rows) + 0.1 * y
+    table["v2"] = 0.5 * random.random(rows) + 0.5 * y
+    table[[f"p_{name}" for name in CLASSES]] = random.dirichlet([1, 1, 1], rows)
+    table = table.assign(id=range(rows), verdict=np.where(y, "spam", "ok"), severity=random.choice(CLASSES, rows))
+    table["country"] = random.choice(["KR", "US"], rows)
+
+    monkeypatch.chdir(tmp_path)
+    for name in ("scores.csv", "preds.csv", "truth.csv"):
+        table.to_csv(name, index=False)
+    Path("day.csv.gz").write_bytes(gzip.compress(Path("scores.csv").read_bytes()))
+    for name in ("logs.parquet", "logs/day=mon/0.parquet", "logs/day=tue/0.parquet"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        table.to_parquet(name)
+    for step in (100, 200):
+        pd.DataFrame({"id": table.id, "p": random.random(rows)}).to_parquet(f"step{step}.parquet")
+    Path("build").mkdir()
+    Path("build/scoresweep").symlink_to(Path(PROGRAM).resolve())
+    return table
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=page_name)
+def test_commands(page, frame):
+    environment = os.environ | {"PATH": f"{Path('build').resolve()}:{os.environ['PATH']}"}
+    for command in commands(page):
+        done = subprocess.run(["bash", "-c", command], env=environment, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, ""), command
+        assert done.stdout
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=page_name)
+def test_python(page, frame):
+    def model(features):
+        return features
+
+    model.classes_ = [0, 1, 2]
+    probabilities = frame[[f"p_{name}" for name in CLASSES]].to_numpy()
+    labels, v1, v2, ids = (frame[name].to_numpy() for name in ("y", "v1", "v2", "id"))
+    names = SimpleNamespace(ss=ss, pyarrow=pyarrow, frame=frame, labels=labels, v1=v1, v2=v2, model=model)
+    names.probabilities, names.marks = probabilities, probabilities > 0.4
+    names.guesses_1, names.guesses_2 = labels, 1 - labels
+    names.loader = [(v1[:300], labels[:300], ids[:300]), (v1[300:], labels[300:], ids[300:])]
+    for code in snippets(page):
+        exec(code.replace(", distributed=True", ""), vars(names))
+    assert any(isinstance(value, ss.Report) or name == "roc_auc_score" for name, value in vars(names).items())
+
+
+def test_the_sql_makes_a_tally(frame, command):
+    with sqlite3.connect(":memory:") as database:
+        frame.to_sql("logs", database)
+        pd.read_sql(*blocks(ROOT / "docs" / "tallies.md", "sql"), database).to_parquet("tally.parquet")
+    want = ss.evaluate(frame, label="harmful", score="score_v2", by="country").summary["roc_auc"]
+    assert [row["roc_auc"] for row in command.json("eval", "tally.parquet")["summary"]] == pytest.approx(want)
+
+
+def test_the_demo_prints_what_the_manual_shows(command):
+    assert command("demo") in blocks(ROOT / "docs" / "command.md", "text")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
