@@ -17,7 +17,7 @@ Tool = Callable[[Any, Any], Call]
 
 def with_scoresweep(labels: Any, scores: Any, **options: Any) -> Call:
     def call() -> Any:
-        summary = scoresweep.evaluate(labels, scores, at=(), **options).summary
+        summary = scoresweep.evaluate(labels, scores, at=(), sketch=False, **options).summary
         return list(zip(summary["roc_auc"], summary["average_precision"], strict=True))
 
     return call

@@ -12,6 +12,8 @@ namespace scoresweep::detail::cpu {
 namespace {
 
 constexpr std::int64_t kRowsPerTask = 1 << 16;
+/// A worker takes this many pages at once, so that threads seldom meet at the counter or write side by side.
+constexpr std::int64_t kPagesTogether = 64;
 
 /// Stores values that came from `rows` of `source`, and asks for the memory that comes next: in each pile, since there
 /// are more than the hardware can follow, and in the source, so that reading it overlaps this work.
@@ -46,22 +48,22 @@ void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Wor
   // Each worker leaves a page of every pile partly empty, so many piles get small pages.
   const std::int64_t tasks = batch.rows / kRowsPerTask + 1;
   const std::int64_t piles = 2 * bins.size();
-  const std::int64_t open_pages = piles * std::min<std::int64_t>(workers.count(), tasks);
+  const std::int64_t open_pages = (piles + kPagesTogether) * std::min<std::int64_t>(workers.count(), tasks);
   page_rows_ = std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(batch.rows / open_pages / 4), 32, kBlockRows);
-  pages_.resize(batch.rows / page_rows_ + open_pages);
+  pages_.assign(batch.rows / page_rows_ + open_pages, {});
   pages_taken_ = 0;
   const std::int64_t capacity = std::ssize(pages_) * page_rows_ + kPadding;
   key_memory_.reserve<Key>(capacity);
   weights_ = batch.weights ? weight_memory_.reserve<double>(capacity) : nullptr;
   segments_ = bins.any_shared() ? segment_memory_.reserve<std::uint32_t>(capacity) : nullptr;
 
-  std::vector<std::vector<std::int64_t>> ends(workers.count());
+  std::vector<Hand> hands(workers.count());
   workers.run(tasks, [&](std::int64_t task, int worker) {
-    ends[worker].resize(piles);
-    deal_rows(batch, job, bins, RowRange{0, batch.rows}.part(task, tasks), ends[worker]);
+    hands[worker].ends.resize(piles);
+    deal_rows(batch, job, bins, RowRange{0, batch.rows}.part(task, tasks), hands[worker]);
   });
-  for (const auto& of_worker : ends) {
-    for (const std::int64_t end : of_worker) {
+  for (const Hand& hand : hands) {
+    for (const std::int64_t end : hand.ends) {
       if (end % page_rows_ != 0) pages_[end / page_rows_].size = end % page_rows_;
     }
   }
@@ -100,16 +102,16 @@ void Dealer<Key>::sample_scores(const Job& job, int ranges) {
 }
 
 template <class Key>
-std::int64_t Dealer<Key>::take_page(std::uint32_t pile) {
-  const std::int64_t page = pages_taken_.fetch_add(1, std::memory_order_relaxed);
+std::int64_t Dealer<Key>::take_page(std::uint32_t pile, Hand& hand) {
+  if (hand.next_page % kPagesTogether == 0)
+    hand.next_page = pages_taken_.fetch_add(kPagesTogether, std::memory_order_relaxed);
+  const std::int64_t page = hand.next_page++;
   pages_[page] = {pile, static_cast<std::uint32_t>(page_rows_)};
   return page * page_rows_;
 }
 
-/// `ends` holds where each of this worker's piles goes on. At a page's edge, it needs a new page.
 template <class Key>
-void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part,
-                            std::vector<std::int64_t>& ends) {
+void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, Hand& hand) {
   std::array<Key, kBlockRows> keys;
   std::array<std::uint8_t, kBlockRows> flags;
   std::array<std::uint32_t, kBlockRows> piles;
@@ -126,15 +128,20 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
     bins.find_piles(map_.cells, batch.segments ? segments.data() : nullptr, flags.data(), count, piles.data());
 
     const std::int64_t edge = page_rows_ - 1;
-    std::int64_t* const end = ends.data();
+    std::int64_t* const end = hand.ends.data();
+    for (std::int64_t i = 0; i < count;) {
+      // A call inside the loop would push its variables out of registers.
 #pragma GCC unroll 8
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::int64_t slot = end[piles[i]];
-      if ((slot & edge) == 0) [[unlikely]] {
-        slot = take_page(piles[i]);
+      for (; i < count; ++i) {
+        const std::int64_t slot = end[piles[i]];
+        if ((slot & edge) == 0) break;
+        end[piles[i]] = slot + 1;
+        slots[i] = slot;
       }
-      end[piles[i]] = slot + 1;
-      slots[i] = slot;
+      if (i == count) break;
+      slots[i] = take_page(piles[i], hand);
+      end[piles[i]] = slots[i] + 1;
+      ++i;
     }
     scatter(keys.data(), slots.data(), count, key_memory_.data<Key>(), job.scores, rows);
     if (batch.weights) scatter(weights.data(), slots.data(), count, weights_, *batch.weights, rows);
@@ -145,6 +152,7 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
 
 template <class Key>
 void Dealer<Key>::gather_pages(std::int64_t piles) {
+  // Pages that were taken and never used are empty stretches of the first pile.
   const std::span pages(pages_.data(), pages_taken_);
   first_stretch_.assign(piles + 2, 0);
   for (const Page& page : pages) ++first_stretch_[page.pile + 2];

@@ -31,11 +31,17 @@ class Dealer {
     std::uint32_t size;
   };
 
+  /// What one worker is dealing.
+  struct alignas(kCacheLine) Hand {
+    std::vector<std::int64_t> ends;  ///< where each pile goes on; at a page's edge, it needs a new page
+    std::int64_t next_page = 0;
+  };
+
   void split(const Batch& batch, const Job& job);
   void sample_scores(const Job& job, int ranges);
-  void deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, std::vector<std::int64_t>& ends);
+  void deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, Hand& hand);
   void gather_pages(std::int64_t piles);
-  std::int64_t take_page(std::uint32_t pile);
+  std::int64_t take_page(std::uint32_t pile, Hand& hand);
 
   [[nodiscard]] std::span<const Stretch<Key>> pile(std::int64_t pile) const {
     return std::span(stretches_).subspan(first_stretch_[pile], first_stretch_[pile + 1] - first_stretch_[pile]);
@@ -43,7 +49,6 @@ class Dealer {
 
   KeyMap<Key> map_;
   std::int64_t page_rows_ = 0;
-  std::atomic<std::int64_t> pages_taken_ = 0;
   std::vector<Page> pages_;
   Buffer key_memory_;
   Buffer weight_memory_;
@@ -52,6 +57,7 @@ class Dealer {
   std::uint32_t* segments_ = nullptr;
   std::vector<Stretch<Key>> stretches_;  // by pile
   std::vector<std::int64_t> first_stretch_;
+  alignas(kCacheLine) std::atomic<std::int64_t> pages_taken_ = 0;  // apart from what the threads only read
 };
 
 }  // namespace scoresweep::detail::cpu
