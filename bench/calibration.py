@@ -25,7 +25,9 @@ def main() -> None:
         for scores in (chances.astype(np.float32), chances):
             plain = partial(ss.evaluate, labels, scores, threads=options.threads, device=options.device)
             calibrated = partial(plain, calibration=True)
-            np.testing.assert_allclose(calibrated().metric("log_loss"), log_loss(labels, scores.astype(float)), 1e-12)
+            np.testing.assert_allclose(
+                calibrated().metric("log_loss") or np.nan, log_loss(labels, scores.astype(float)), 1e-12
+            )
             before, after = (min(timeit.repeat(call, number=1, repeat=9)) for call in (plain, calibrated))
             print(f"{prevalence:4.0%} positive, {scores.dtype}: {1e3 * before:6.1f} ms, {after / before - 1:+.0%}")
 

@@ -106,7 +106,8 @@ std::int64_t memory_for_whole_rows(const FileJob& job) {
   return std::max(memory_for_rows(job.memory_limit), kProgram);
 }
 
-Report read_and_evaluate(const FileJob& job, std::int64_t memory, const Evaluate& evaluate) {
+Report read_and_evaluate(const FileJob& job, Engine& engine, std::int64_t memory, const Evaluate& evaluate) {
+  if (job.execution.device == Device::gpu) engine.backend(Device::gpu);  // if there is none, say so before reading
   RowStore store(job.execution.device, memory);
   if (!job.selection.join.empty()) return evaluate_joined(job, read_options(job), evaluate, store);
   return evaluate_stacked(job, memory, evaluate, store);
@@ -126,7 +127,7 @@ Report evaluate_files(FileJob job, const Request& asked) {
   const auto evaluate = [&](const StoredRows& rows) {
     return engine.evaluate(job.on_tally ? save_tally(job, engine, rows, request.negative_rate) : rows, request);
   };
-  return read_and_evaluate(job, memory, evaluate);
+  return read_and_evaluate(job, engine, memory, evaluate);
 }
 
 Report evaluate_files(FileJob job, const ClassRequest& asked) {
@@ -135,7 +136,7 @@ Report evaluate_files(FileJob job, const ClassRequest& asked) {
   job.selection.classes = true;
   validate(job.selection);
   Engine engine(job.execution);
-  return read_and_evaluate(job, memory_for_whole_rows(job), [&](const StoredRows& rows) {
+  return read_and_evaluate(job, engine, memory_for_whole_rows(job), [&](const StoredRows& rows) {
     return evaluate_classes(engine, rows.classes.value_or(ClassDataset{}), request, nullptr);
   });
 }

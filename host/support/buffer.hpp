@@ -6,7 +6,7 @@
 
 namespace scoresweep::detail {
 
-/// Host memory that only grows, and is zero until written. Large buffers get huge pages, and cost nothing until they are touched.
+/// Host memory that only grows, and is zero until written. Large buffers get huge pages, and cost nothing until used.
 class Buffer {
  public:
   Buffer() = default;

@@ -35,6 +35,9 @@ class Transfer {
   }
 
  private:
+  friend Direction;
+  Transfer() = default;
+
   void copy(void* place, std::size_t bytes) { static_cast<Direction*>(this)->copy_bytes(place, bytes); }
 
   template <class Values>
@@ -51,12 +54,16 @@ class Transfer {
 };
 
 struct ByteWriter : Transfer<ByteWriter> {
+  ByteWriter() = default;
+
   void copy_bytes(const void* place, std::size_t bytes) { written.append(static_cast<const char*>(place), bytes); }
 
   std::string written;
 };
 
 struct ByteReader : Transfer<ByteReader> {
+  explicit ByteReader(std::string_view bytes) : unread(bytes) {}
+
   void copy_bytes(void* place, std::size_t bytes) {
     if (bytes > unread.size()) throw std::length_error("a message from another process is cut short");
     std::memcpy(place, unread.data(), bytes);
@@ -76,7 +83,7 @@ std::string to_bytes(T value) {
 template <class T>
 T from_bytes(std::string_view bytes) {
   T value{};
-  ByteReader{.unread = bytes}(value);
+  ByteReader{bytes}(value);
   return value;
 }
 
