@@ -37,5 +37,9 @@ endif()
 set_target_properties(scoresweep_python PROPERTIES INSTALL_RPATH $ORIGIN)
 target_link_options(scoresweep_python PRIVATE -static-libstdc++ -static-libgcc)
 install(TARGETS scoresweep_python RUNTIME_DEPENDENCY_SET libraries LIBRARY DESTINATION scoresweep COMPONENT python)
+# A conda compiler puts its own environment first on the search path, whatever INSTALL_RPATH says.
+install(CODE [[
+  file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/scoresweep/$<TARGET_FILE_NAME:scoresweep_python>" NEW_RPATH "$ORIGIN")
+]] COMPONENT python)
 install(RUNTIME_DEPENDENCY_SET libraries PRE_INCLUDE_REGEXES "^lib(fmt|hwy|utf8proc)" PRE_EXCLUDE_REGEXES .
   DESTINATION scoresweep COMPONENT python)
