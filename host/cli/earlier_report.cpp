@@ -22,18 +22,22 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kSettings = "settings";
 
-/// Passes `use` each row of a table, or the settings. A report may be huge, so nothing is kept, and what follows that
-/// member is not read. Throws Json::exception.
-void read_member(std::istream& file, std::string_view name, const std::function<void(const Json&)>& use) {
+/// Passes each reader the rows of the table that it is named for, or the settings. A report may be huge, so nothing is
+/// kept, and what follows those members is not read. Throws Json::exception.
+void read_members(std::istream& file, std::map<std::string_view, std::function<void(const Json&)>> readers) {
   struct Finished {};
-  bool wanted = false;
+  auto reader = readers.end();
   const auto on_event = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     using Event = Json::parse_event_t;
-    if (depth == 1 && event == Event::key) wanted = parsed.get<std::string>() == name;
-    const bool is_record = wanted && event == Event::object_end && depth == (name == kSettings ? 1 : 2);
-    if (is_record) use(parsed);
-    if (wanted && depth == 1 && (event == Event::array_end || event == Event::object_end)) throw Finished();
-    return depth == 0 || (wanted && !is_record);
+    if (depth == 1 && event == Event::key) reader = readers.find(parsed.get<std::string>());
+    if (reader == readers.end()) return depth == 0;
+    const bool is_record = event == Event::object_end && depth == (reader->first == kSettings ? 1 : 2);
+    if (is_record) reader->second(parsed);
+    if (depth == 1 && (event == Event::array_end || event == Event::object_end)) {
+      readers.erase(std::exchange(reader, readers.end()));
+      if (readers.empty()) throw Finished();
+    }
+    return !is_record;
   };
   try {
     std::ignore = Json::parse(file, on_event);
@@ -59,21 +63,16 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
   if (!file) throw refusal(std::strerror(errno));
 
   std::vector<ChosenThreshold> thresholds;
+  std::map<std::string, std::optional<bool>> is_lower;
+  const auto read_direction = [&](const Json& row) { is_lower[row.at("model")] = row.value("lower", false); };
+  const auto read_point = [&](const Json& point) {
+    if (!point.at("slice").empty()) return;
+    carry_threshold({point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
+                     point.at("rule").get<std::string>(), number_or_null(point.at("threshold"))},
+                    !point.value("tp", Json(0)).is_null(), thresholds);
+  };
   try {
-    std::map<std::string, bool> is_lower;
-    if (is_regular_file(report)) {  // a pipe can be read only once
-      std::ifstream again(report);
-      read_member(again, "summary", [&](const Json& row) { is_lower[row.at("model")] = row.value("lower", false); });
-    }
-    read_member(file, "points", [&](const Json& point) {
-      if (!point.at("slice").empty()) return;
-      carry_threshold({point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
-                       point.at("rule").get<std::string>(), number_or_null(point.at("threshold"))},
-                      !point.value("tp", Json(0)).is_null(), thresholds);
-    });
-    for (ChosenThreshold& chosen : thresholds) {
-      if (const auto found = is_lower.find(chosen.model); found != is_lower.end()) chosen.lower = found->second;
-    }
+    read_members(file, {{"summary", read_direction}, {"points", read_point}});
   } catch (const InputError& error) {
     throw refusal(error.what());
   } catch (const Json::parse_error& error) {
@@ -82,6 +81,7 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
     throw refusal("its points lack a model, slice, rule or threshold");
   }
   if (thresholds.empty()) throw refusal("it has no operating points");
+  for (ChosenThreshold& chosen : thresholds) chosen.lower = is_lower[chosen.model];
   return thresholds;
 }
 
@@ -89,7 +89,7 @@ std::vector<std::string> read_table_names(const std::filesystem::path& report) {
   std::ifstream file(report);
   try {
     std::vector<std::string> names;
-    read_member(file, kSettings, [&](const Json& settings) { settings.at("tables").get_to(names); });
+    read_members(file, {{kSettings, [&](const Json& settings) { settings.at("tables").get_to(names); }}});
     // These name files that will be deleted, so none may lead out of the folder.
     std::erase_if(names, [](const std::string& name) {
       return !std::ranges::all_of(name, [](char c) { return (c >= 'a' && c <= 'z') || c == '_'; });

@@ -148,6 +148,14 @@ def test_thresholds_carry_over_from_the_overall_rows(scoresweep):
     ]
 
 
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_a_piped_report_keeps_the_direction_of_its_thresholds(scoresweep, four_rows, sort_keys):
+    earlier = scoresweep.json(*four_rows, "--lower", "s")
+    words, piped = (*four_rows, "--thresholds-from", "/dev/stdin"), json.dumps(earlier, sort_keys=sort_keys)
+    assert scoresweep.json(*words, "--lower", "s", stdin=piped)["points"] == earlier["points"]
+    assert "with --lower" in scoresweep.error(*words, stdin=piped)
+
+
 def test_thresholds_come_from_a_report_with_many_slices(scoresweep):
     scoresweep.write("in.csv", "y,s,id\n" + "".join(f"{n % 2},{n % 2},{n // 2}\n" for n in range(40_000)))
     words = ("eval", "in.csv", "--label", "y", "--score", "s")
