@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "metrics/values.hpp"
+#include "spill/extents.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -20,11 +21,7 @@ void put(char* place, Type type, double value) {
     case Type::int16: return put(place, static_cast<std::int16_t>(value));
     case Type::int32: return put(place, static_cast<std::int32_t>(value));
     case Type::int64: return put(place, static_cast<std::int64_t>(value));
-    case Type::float16: return put(place, static_cast<_Float16>(value));
-    case Type::bfloat16:
-      return put(place, static_cast<std::uint16_t>(bits_as<std::uint32_t>(static_cast<float>(value)) >> 16));
-    case Type::float32: return put(place, static_cast<float>(value));
-    case Type::float64: return put(place, value);
+    default: return put_score(value, type, place);
   }
 }
 

@@ -20,21 +20,11 @@ struct ClassOptions : FileOptions {
   ClassRequest request;
 };
 
-Report evaluate_and_save(const ClassOptions& options, const Typed& typed) {
-  FileRun run(options, with_tables_of(options.request.uncertainty, {"overall", "classes", "averages", "notes"}));
-  Report report = run.evaluate(options.job, options.request, typed);
-  run.save(report, options.request);
-  return report;
-}
-
 Exit run(ClassOptions& options, const Typed& typed) {
   options.request = completed(options.request);
   find_inputs(options, typed, "classes", "preds.csv --label severity --score 'p_*'");
-  const Report report = evaluate_and_save(options, typed);
-  print(
-      report, options.format, [&] { return class_document(report, options.request, options.length); },
-      options.job.execution.threads);
-  return report.passed() ? Exit::done : Exit::gate_failed;
+  FileRun run(options, with_tables_of(options.request.uncertainty, {"overall", "classes", "averages", "notes"}));
+  return run.deliver(run.evaluate(options.job, options.request, typed), options.request, class_document);
 }
 
 }  // namespace

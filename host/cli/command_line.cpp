@@ -16,7 +16,7 @@ constexpr const char* kExamples = R"(Examples:
   scoresweep classes preds.csv --label severity --score 'p_*'
   scoresweep eval --help
 
-Exit status: 0 done, 2 bad usage or input, 3 a fault of the device or the system.)";
+Exit status: 0 done, 1 a --require failed, 2 bad usage or input, 3 a fault of the device or system.)";
 
 class HelpLayout : public CLI::Formatter {
  public:

@@ -49,28 +49,19 @@ std::vector<std::string_view> tables_of(const Request& request) {
   return with_tables_of(request.uncertainty, tables);
 }
 
-Report evaluate_and_save(const EvalOptions& options, const Typed& typed) {
-  FileRun run(options, tables_of(options.request), options.thresholds_from);
-  FileJob job = options.job;
-  std::optional<TallyFile> tally;
-  if (!options.tally.empty())
-    job.on_tally = std::bind_front(&TallyFile::write, &tally.emplace(run.outputs(), options.tally));
-  Report report = run.evaluate(std::move(job), options.request, typed);
-  if (tally) tally->finish();
-  run.save(report, options.request);
-  return report;
-}
-
 Exit run(EvalOptions& options, const Typed& typed) {
   if (!options.thresholds_from.empty()) options.request.thresholds_from = read_thresholds(options.thresholds_from);
   options.request.sketch = !options.html.empty();
   options.request = completed(options.request);
   find_inputs(options, typed, "eval", "scores.csv --label harmful --score 'score_*'");
-  const Report report = evaluate_and_save(options, typed);
-  print(
-      report, options.format, [&] { return eval_document(report, options.request, options.length); },
-      options.job.execution.threads);
-  return report.passed() ? Exit::done : Exit::gate_failed;
+  FileRun run(options, tables_of(options.request), options.thresholds_from);
+  FileJob job = options.job;
+  std::optional<TallyFile> tally;
+  if (!options.tally.empty())
+    job.on_tally = std::bind_front(&TallyFile::write, &tally.emplace(run.outputs(), options.tally));
+  const Report report = run.evaluate(std::move(job), options.request, typed);
+  if (tally) tally->finish();
+  return run.deliver(report, options.request, eval_document);
 }
 
 }  // namespace

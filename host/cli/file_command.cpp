@@ -56,7 +56,7 @@ std::vector<std::string_view> with_tables_of(const Uncertainty& asked, std::vect
 }
 
 FileRun::FileRun(const FileOptions& options, std::span<const std::string_view> tables, fs::path also_read)
-    : length_(options.length),
+    : options_(options),
       workers_(options.job.execution.threads),
       outputs_(files_read(options.job, std::move(also_read))) {
   if (!options.out.empty()) folder_.emplace(outputs_, options.out, tables);

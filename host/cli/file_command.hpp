@@ -56,17 +56,20 @@ class FileRun {
     return report;
   }
 
-  /// Finishes the files, and puts them all in place.
+  /// Puts all files in place, and then prints the report.
   template <class AnyRequest>
-  void save(const Report& report, const AnyRequest& request) {
-    if (page_ != nullptr) page_->write(html_page(report, request, length_));
+  Exit deliver(const Report& report, const AnyRequest& request,
+               Document (*describe)(const Report&, const AnyRequest&, Length)) {
+    if (page_ != nullptr) page_->write(html_page(report, request, options_.length));
     commit(report);
+    print(report, options_.format, [&] { return describe(report, request, options_.length); }, workers_.count());
+    return report.passed() ? Exit::done : Exit::gate_failed;
   }
 
  private:
   void commit(const Report& report);
 
-  Length length_;
+  const FileOptions& options_;
   Draft* page_ = nullptr;
   Workers workers_;
   OutputFiles outputs_;

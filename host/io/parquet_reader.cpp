@@ -3,7 +3,6 @@
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -11,13 +10,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
 #include "ingest/arrow_cells.hpp"
 #include "io/arrow_status.hpp"
 #include "io/reader.hpp"
 #include "io/tally_format.hpp"
+#include "spill/scratch_file.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -182,17 +180,10 @@ std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const st
 }
 
 std::unique_ptr<Reader> read_parquet(ByteStream& stream, const std::string& name) {
-  std::string path = std::filesystem::temp_directory_path() / "scoresweep-XXXXXX";
-  const std::string context = fmt::format("cannot copy {} to a temporary file", name);
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw SystemError(fmt::format("{}: {}", context, std::strerror(errno)));
-  unlink(path.c_str());
-  const auto copy = check<SystemError>(arrow::io::FileOutputStream::Open(descriptor), context);
+  ScratchFile copy;
   std::string block(1 << 20, '\0');
-  while (const std::size_t size = stream.read(block)) {
-    check<SystemError>(copy->Write(block.data(), static_cast<std::int64_t>(size)), context);
-  }
-  auto file = check<SystemError>(arrow::io::ReadableFile::Open(dup(descriptor)), context);
+  while (const std::size_t size = stream.read(block)) copy.append(block.data(), static_cast<std::int64_t>(size));
+  auto file = check<SystemError>(arrow::io::ReadableFile::Open(dup(copy.descriptor())), "cannot read " + name);
   return std::make_unique<ParquetReader>(std::move(file), name);
 }
 

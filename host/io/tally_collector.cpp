@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include <scoresweep/error.hpp>
 
@@ -13,21 +12,6 @@
 #include "metrics/values.hpp"
 
 namespace scoresweep::detail {
-namespace {
-
-/// Stores a score that `type` holds exactly.
-void put_score(double score, Type type, char* place) {
-  const auto put = [place](auto value) { std::memcpy(place, &value, sizeof value); };
-  switch (type) {
-    case Type::float16: return put(static_cast<_Float16>(score));
-    case Type::bfloat16:
-      return put(static_cast<std::uint16_t>(bits_as<std::uint32_t>(static_cast<float>(score)) >> 16));
-    case Type::float32: return put(static_cast<float>(score));
-    default: return put(score);
-  }
-}
-
-}  // namespace
 
 TallyBinding::TallyBinding(const Selection& selection, const TallyInfo& info, Columns available)
     : columns(std::move(available)),

@@ -25,6 +25,17 @@ void copy_values(const Column& from, Type type, void* destination) {
   }
 }
 
+void put_score(double score, Type type, void* place) {
+  const auto put = [place](auto value) { std::memcpy(place, &value, sizeof value); };
+  switch (type) {
+    case Type::float16: return put(static_cast<_Float16>(score));
+    case Type::bfloat16:
+      return put(static_cast<std::uint16_t>(bits_as<std::uint32_t>(static_cast<float>(score)) >> 16));
+    case Type::float32: return put(static_cast<float>(score));
+    default: return put(score);
+  }
+}
+
 Extent::Extent(std::span<const Column> columns) : columns_(columns.begin(), columns.end()), offsets_(columns.size()) {}
 
 Extent::Extent(std::span<const Column> columns, ScratchFile& file) : file_(&file) {

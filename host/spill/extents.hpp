@@ -16,6 +16,9 @@ namespace scoresweep::detail {
 /// Copies host values to contiguous memory, as their own type or widened to float32 or float64.
 void copy_values(const Column& from, Type type, void* destination);
 
+/// Stores a score in a floating-point `type` that holds it exactly.
+void put_score(double score, Type type, void* place);
+
 class Extent {
  public:
   /// Refers to host columns.

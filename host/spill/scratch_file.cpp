@@ -56,9 +56,8 @@ void ScratchFile::read(std::int64_t offset, std::int64_t bytes, void* destinatio
 
 void ScratchFile::fail(const char* action) const {
   const std::string reason = std::generic_category().message(errno);
-  throw SystemError(
-      fmt::format("cannot {} a temporary file in {}: {}", action, folder_, reason),
-      "the rows do not fit in memory: set TMPDIR to a folder with room for them, or raise --memory-limit");
+  throw SystemError(fmt::format("cannot {} a temporary file in {}: {}", action, folder_, reason),
+                    "set TMPDIR to a folder with room, or raise --memory-limit if the rows go past it");
 }
 
 }  // namespace scoresweep::detail

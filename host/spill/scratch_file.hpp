@@ -18,6 +18,7 @@ class ScratchFile {
   /// Returns where the bytes went.
   std::int64_t append(const void* data, std::int64_t bytes);
   void read(std::int64_t offset, std::int64_t bytes, void* destination) const;
+  [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:
   [[noreturn]] void fail(const char* action) const;
