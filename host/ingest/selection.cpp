@@ -78,7 +78,8 @@ void validate(const Selection& selection) {
   }
   if (!selection.counts.empty() &&
       !(selection.label.empty() && selection.positive.empty() && selection.weight.empty())) {
-    throw InputError("--counts takes the place of --label, --positive and --weight", "give either it or them");
+    throw InputError("--counts takes the place of --label, --positive and --weight",
+                     "give either it or them; if the negatives were sampled, add --negative-rate");
   }
   if (!selection.negative.empty() && selection.positive.empty()) {
     throw InputError("--negative needs --positive", "the positive class is never guessed");

@@ -47,7 +47,6 @@ void refuse_row_options(const Selection& selection, const Uncertainty& asked) {
   refuse(!selection.weight.empty(), "--weight", kSettled);
   refuse(!selection.positive.empty() || !selection.negative.empty(), "--positive or --negative", kSettled);
   refuse(!selection.lower.empty(), "--lower", kSettled);
-  refuse(!selection.score.empty(), "--score", "every model is evaluated; to keep only some, add --where model=NAME");
 }
 
 /// The last slicing has every slice column.
@@ -115,7 +114,7 @@ Report evaluate_tallies(const FileJob& job, const Request& request) {
             [](const Header&) {}};
   });
 
-  auto [models, rows] = collector.finish();
+  auto [models, rows] = collector.finish(job.selection.score);
   const std::optional<Weights>& weights = models.front().outline.weights;
   if (request.uncertainty.has_intervals() && weights && !weights->are_counts) {
     throw InputError("weighted tallies give no intervals",

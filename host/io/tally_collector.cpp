@@ -131,15 +131,24 @@ void TallyCollector::append(Gathered& model, const TallyBinding& binding, const 
   }
 }
 
-TallyCollector::Collected TallyCollector::finish() {
-  std::vector<Gathered*> ordered;
-  ordered.reserve(models_.size());
-  for (const TallyInfo::Entry& model : info_.models) ordered.push_back(&models_.at(model.name));
-  for (auto& [name, model] : models_) {
-    if (info_.models.empty()) ordered.push_back(&model);
+std::vector<TallyCollector::Gathered*> TallyCollector::pick_models(const std::vector<std::string>& scores) {
+  Header all;
+  for (const TallyInfo::Entry& model : info_.models) all.fields.push_back({model.name});
+  for (const auto& [name, model] : models_) {
+    if (info_.models.empty()) all.fields.push_back({name});
   }
-  std::erase_if(ordered, [](const Gathered* model) { return model->rows.empty(); });
+  Columns names(std::move(all), "the tally");
+  for (const std::string& typed : scores) names.many(typed, "score", false);
+  std::vector<Gathered*> picked;
+  for (std::size_t at = 0; at < (scores.empty() ? models_.size() : names.wanted().size()); ++at) {
+    Gathered& model = models_.at(names.header().fields[scores.empty() ? at : names.wanted()[at].field].name);
+    if (!model.rows.empty()) picked.push_back(&model);
+  }
+  return picked;
+}
 
+TallyCollector::Collected TallyCollector::finish(const std::vector<std::string>& scores) {
+  const std::vector<Gathered*> ordered = pick_models(scores);
   const auto slices = slices_.list();
   Collected collected;
   for (Gathered* model : ordered) {

@@ -42,8 +42,9 @@ class TallyCollector {
   /// For a tally that says so itself: weights can add up to whole rows by chance.
   void mark_weighted() { weighted_ = true; }
 
-  /// Refers to this collector. Throws InputError if there are no rows, or the models do not have the same ones.
-  Collected finish();
+  /// The models that `scores` name, or all. Refers to this collector. Throws InputError if there are no rows, or the
+  /// models do not have the same ones.
+  Collected finish(const std::vector<std::string>& scores);
 
  private:
   struct Scratch;
@@ -58,6 +59,7 @@ class TallyCollector {
 
   /// Null for a model that the tally's metadata does not list.
   Gathered* find_model(std::string_view name, Type stored_as);
+  std::vector<Gathered*> pick_models(const std::vector<std::string>& scores);
   void append(Gathered& model, const TallyBinding& binding, const Rows& rows, const Column& scores, Scratch& scratch);
 
   const TallyInfo& info_;

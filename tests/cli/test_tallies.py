@@ -62,6 +62,15 @@ def test_tallies_merge_into_one_and_can_be_sliced_and_filtered_anew(scoresweep):
     assert_same_tables(got, scoresweep.json(*raw, "--score", "b", *narrowed))
 
 
+def test_score_picks_among_the_models(scoresweep):
+    write_day(scoresweep, "mon.parquet", 1)
+    scoresweep("eval", "mon.parquet", *COLUMNS, "--save-tally", "t.parquet")
+    for typed, columns in (("b", "b"), ("B,a", "b,a"), ("a*", "a")):
+        want = scoresweep.json("eval", "mon.parquet", "--label", "y", "--score", columns)
+        assert_same_tables(scoresweep.json("eval", "t.parquet", "--score", typed), want)
+    assert '"c"' in scoresweep.error("eval", "t.parquet", "--score", "a,c")
+
+
 def test_the_file_has_a_row_for_each_distinct_score(scoresweep):
     scoresweep.write("in.csv", "y,s,w,zone\n1,0.5,2,x\n0,0.5,0.25,x\n0,0.5,1,x\n0,0.1,4,x\n1,0.5,1,\n1,0.7,0,x\n")
     scoresweep(
