@@ -162,7 +162,6 @@ if(NOT SCORESWEEP_COMMAND)
   return()
 endif()
 find_package(Arrow REQUIRED)
-find_package(ArrowAcero REQUIRED)
 find_package(Parquet REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -191,7 +190,7 @@ add_library(scoresweep_io STATIC
   io/text_blocks.cpp
 )
 target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
-  Arrow::arrow_shared ArrowAcero::arrow_acero_shared Parquet::parquet_shared nlohmann_json::nlohmann_json simdjson::simdjson)
+  Arrow::arrow_shared Parquet::parquet_shared nlohmann_json::nlohmann_json simdjson::simdjson)
 
 add_executable(scoresweep_cli
   cli/bench.cpp

@@ -5,6 +5,7 @@
 
 #include <scoresweep/error.hpp>
 
+#include "ingest/fault.hpp"
 #include "ingest/numbers.hpp"
 
 namespace scoresweep::detail {
@@ -29,5 +30,7 @@ void HeldRows::seal() {
   std::ranges::sort(pieces, {}, &Piece::start);
   for (Piece& piece : pieces) piece.first_row = std::exchange(size, size + piece.size);
 }
+
+std::string HeldInputs::quoted(std::int32_t id) const { return in_quotes(ids->texts()[id]); }
 
 }  // namespace scoresweep::detail

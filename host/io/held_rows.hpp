@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ingest/cells.hpp"
+#include "ingest/dictionary.hpp"
 
 namespace scoresweep::detail {
 
@@ -30,6 +32,7 @@ struct HeldRows {
   struct Piece {
     Position start;
     std::int64_t size = 0;
+    std::vector<std::int32_t> ids{};
     std::vector<HeldCells> columns{};  ///< by slot
     std::int64_t first_row = 0;        ///< in the input
   };
@@ -43,10 +46,21 @@ struct HeldRows {
   void seal();
 
   [[nodiscard]] const HeldCells& cells(Row row, int slot) const { return pieces[row.piece].columns[slot]; }
+  [[nodiscard]] std::int32_t id(Row row) const { return pieces[row.piece].ids[row.row]; }
   [[nodiscard]] std::int64_t number_of(Row row) const { return pieces[row.piece].first_row + row.row; }
 
   std::vector<Piece> pieces;
   std::int64_t size = 0;
+};
+
+/// The sides of a join, whose ids are numbers in one dictionary.
+struct HeldInputs {
+  /// Slow, and so only for a message.
+  [[nodiscard]] std::string quoted(std::int32_t id) const;
+
+  std::vector<HeldRows> inputs;
+  std::unique_ptr<Dictionary> ids = std::make_unique<Dictionary>();
+  std::int32_t no_id = ids->id_of("");
 };
 
 }  // namespace scoresweep::detail

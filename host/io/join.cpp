@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <numeric>
 
 #include "ingest/collector.hpp"
 #include "io/id_matcher.hpp"
@@ -14,6 +15,7 @@
 namespace scoresweep::detail {
 namespace {
 
+using Form = JoinPlan::Form;
 using Origin = JoinPlan::Origin;
 
 constexpr std::int64_t kBatchRows = 1 << 13;
@@ -21,8 +23,8 @@ constexpr std::int64_t kBatchRows = 1 << 13;
 /// The joined rows, made a batch at a time from the held inputs.
 class Joined {
  public:
-  Joined(const FileJob& job, const JoinPlan& plan, std::vector<HeldRows> inputs)
-      : job_(job), plan_(plan), inputs_(std::move(inputs)), rows_(match_ids(job, inputs_)) {}
+  Joined(const FileJob& job, const JoinPlan& plan, HeldInputs held, Workers& workers)
+      : job_(job), plan_(plan), held_(std::move(held)), rows_(match_ids(job, held_, workers)) {}
 
   [[nodiscard]] std::int64_t size() const { return std::ssize(rows_.front()); }
 
@@ -54,10 +56,9 @@ class Joined {
       throw InputError(fmt::format("{}: {}", place(origin->file, row), fault.cause), fault.advice);
     int other = 0;
     while (!has_row(other)) ++other;
-    throw InputError(
-        fmt::format("{}: the id {} is not in {}, so {}", place(other, row), in_quotes(text_of({other, 0}, row)),
-                    name_of(job_.inputs[origins.front().file]), fault.cause),
-        fault.advice);
+    throw InputError(fmt::format("{}: the id {} is not in {}, so {}", place(other, row), id_of(other, row),
+                                 name_of(job_.inputs[origins.front().file]), fault.cause),
+                     fault.advice);
   }
 
  private:
@@ -67,19 +68,23 @@ class Joined {
   };
 
   [[nodiscard]] int width_of(Origin origin) const {
-    const auto& pieces = inputs_[origin.file].pieces;
+    const auto& pieces = held_.inputs[origin.file].pieces;
     return pieces.empty() ? 0 : pieces.front().columns[origin.slot].width;
   }
 
   [[nodiscard]] std::string place(int file, std::int64_t row) const {
-    return place_of(job_.inputs[file], inputs_[file].number_of(rows_[file][row]));
+    return place_of(job_.inputs[file], held_.inputs[file].number_of(rows_[file][row]));
+  }
+
+  [[nodiscard]] std::string id_of(int file, std::int64_t row) const {
+    return held_.quoted(held_.inputs[file].id(rows_[file][row]));
   }
 
   /// Empty for a floating-point cell too.
   [[nodiscard]] std::string_view text_of(Origin origin, std::int64_t row) const {
     const HeldRows::Row own = rows_[origin.file][row];
     if (own.piece < 0) return {};
-    const HeldCells& cells = inputs_[origin.file].cells(own, origin.slot);
+    const HeldCells& cells = held_.inputs[origin.file].cells(own, origin.slot);
     return cells.is_text() ? cells.text(own.row) : std::string_view();
   }
 
@@ -90,7 +95,7 @@ class Joined {
     std::memset(out, 0xff, batch.size * width);  // NaN at every width
     for (const HeldRows::Row own : std::span(rows_[origin.file]).subspan(batch.start.row, batch.size)) {
       if (own.piece >= 0) {
-        std::memcpy(out, inputs_[origin.file].cells(own, origin.slot).bytes.data() + own.row * width, width);
+        std::memcpy(out, held_.inputs[origin.file].cells(own, origin.slot).bytes.data() + own.row * width, width);
       }
       out += width;
     }
@@ -101,7 +106,7 @@ class Joined {
     texts.resize(batch.size);
     Cells cells = Cells::of(texts);
     for (const Origin origin : plan_.origins[slot]) {
-      const auto& pieces = inputs_[origin.file].pieces;
+      const auto& pieces = held_.inputs[origin.file].pieces;
       cells.decimal_commas |= !pieces.empty() && pieces.front().columns[origin.slot].decimal_commas;
       for (std::int64_t row = 0; row < batch.size; ++row) {
         const std::string_view text = text_of(origin, batch.start.row + row);
@@ -110,8 +115,8 @@ class Joined {
         faults.report({batch.at(row),
                        fmt::format("column {} has {} for the id {}, but {} has {}",
                                    in_quotes(plan_.binding.columns.field(slot).name), in_quotes(texts[row]),
-                                   in_quotes(text_of({origin.file, 0}, batch.start.row + row)),
-                                   place(origin.file, batch.start.row + row), in_quotes(text)),
+                                   id_of(origin.file, batch.start.row + row), place(origin.file, batch.start.row + row),
+                                   in_quotes(text)),
                        "joined inputs must not disagree: correct one, or keep the column in only one", slot});
         break;
       }
@@ -121,23 +126,30 @@ class Joined {
 
   const FileJob& job_;
   const JoinPlan& plan_;
-  std::vector<HeldRows> inputs_;
+  HeldInputs held_;
   std::vector<std::vector<HeldRows::Row>> rows_;
 };
 
-std::vector<HeldRows> hold_inputs(const FileJob& job, const JoinPlan& plan, std::vector<Header> headers,
-                                  std::vector<std::unique_ptr<Source>> sources, Workers& workers) {
-  std::vector<HeldRows> inputs(sources.size());
+HeldInputs hold_inputs(const FileJob& job, const JoinPlan& plan, std::vector<Header> headers,
+                       std::vector<std::unique_ptr<Source>> sources, Workers& workers) {
+  HeldInputs held{std::vector<HeldRows>(sources.size())};
+  std::vector<Categories> ids(workers.count());
   std::mutex mutex;
   FirstFault faults;
   scan(job, workers, faults, [&](int file) -> Feed {
     sources[file]->select(plan.inputs[file]);
-    const auto hold = [&, file, as_text = plan.text_slots(file)](const CellBatch& batch, int) {
+    const auto hold = [&, file, forms = plan.forms(file)](const CellBatch& batch, int worker) {
       HeldRows::Piece piece{batch.start, batch.size};
-      for (std::size_t slot = 0; slot < batch.columns.size(); ++slot)
-        piece.columns.emplace_back(batch.columns[slot], as_text[slot]);
+      Rows all(batch.size);
+      std::iota(all.begin(), all.end(), 0);
+      ids[worker].read(batch.columns.front(), all);
+      held.ids->encode(ids[worker], piece.ids);
+      for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
+        piece.columns.emplace_back(forms[slot] == Form::none ? Cells{} : batch.columns[slot],
+                                   forms[slot] == Form::text);
+      }
       const std::scoped_lock lock(mutex);
-      inputs[file].pieces.push_back(std::move(piece));
+      held.inputs[file].pieces.push_back(std::move(piece));
     };
     return {std::move(sources[file]), hold, [&, file](Header whole) { headers[file] = std::move(whole); }};
   });
@@ -145,8 +157,8 @@ std::vector<HeldRows> hold_inputs(const FileJob& job, const JoinPlan& plan, std:
     throw InputError("a key that is in use first appears far down in a file of JSON Lines",
                      "for --join, write every key in the first line, as null if it has no value");
   }
-  for (HeldRows& input : inputs) input.seal();
-  return inputs;
+  for (HeldRows& input : held.inputs) input.seal();
+  return held;
 }
 
 }  // namespace
@@ -163,7 +175,7 @@ Report evaluate_joined(const FileJob& job, const ReadOptions& options, const Eva
   auto workers = std::make_unique<Workers>(job.execution.threads);
   Collector collector(job.selection, plan.binding, plan.lower, workers->count(), store, faults);
   {
-    const Joined joined(job, plan, hold_inputs(job, plan, std::move(headers), std::move(sources), *workers));
+    const Joined joined(job, plan, hold_inputs(job, plan, std::move(headers), std::move(sources), *workers), *workers);
     workers->run((joined.size() + kBatchRows - 1) / kBatchRows, [&](std::int64_t index, int worker) {
       if (!faults.is_before({.row = index * kBatchRows})) joined.emit(index * kBatchRows, collector, faults, worker);
     });

@@ -76,15 +76,15 @@ bool JoinPlan::agree(int slot, std::string_view a, std::string_view b) const {
   return (is_label || !binding.columns.wanted()[slot].repeats) && label_spelling(a) == label_spelling(b);
 }
 
-std::vector<bool> JoinPlan::text_slots(int file) const {
-  std::vector<bool> as_text(inputs[file].wanted().size());
-  as_text[0] = true;
+std::vector<JoinPlan::Form> JoinPlan::forms(int file) const {
+  std::vector<Form> forms(inputs[file].wanted().size());
   for (const std::vector<Origin>& several : origins) {
     for (const Origin origin : several) {
-      if (origin.file == file && several.size() > 1) as_text[origin.slot] = true;
+      if (origin.file != file) continue;
+      forms[origin.slot] = std::max(forms[origin.slot], several.size() > 1 ? Form::text : Form::as_read);
     }
   }
-  return as_text;
+  return forms;
 }
 
 std::vector<JoinPlan::Origin> JoinPlan::find_origins(const std::string& name, const Wanted& use) {

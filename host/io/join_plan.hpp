@@ -16,6 +16,8 @@ struct JoinPlan {
     bool operator==(const Origin&) const = default;
   };
 
+  enum class Form : std::uint8_t { none, as_read, text };
+
   JoinPlan(const FileJob& job, const std::vector<Header>& headers);
 
   /// False for a score column that several inputs have: each of its models has a slot of its own.
@@ -24,8 +26,8 @@ struct JoinPlan {
   /// Whether two spellings in a column that several inputs have are the same value.
   [[nodiscard]] bool agree(int slot, std::string_view a, std::string_view b) const;
 
-  /// Which slots of an input are compared with those of others, and so are held as text.
-  [[nodiscard]] std::vector<bool> text_slots(int file) const;
+  /// How each slot of an input is held. Those that are compared with other inputs' are text.
+  [[nodiscard]] std::vector<Form> forms(int file) const;
 
   std::vector<Columns> inputs;               ///< with the id in slot 0
   Binding binding;                           ///< of the joined rows

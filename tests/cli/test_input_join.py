@@ -52,6 +52,12 @@ def test_slices_and_conditions_come_from_either_side(scoresweep):
     ]
 
 
+def test_the_id_can_also_be_sliced_and_filtered(scoresweep):
+    files = {"truth.csv": "id,y\n1,1\n2,0\n3,0\n", "scored.csv": "id,s\n3,1\n2,1\n1,2\n"}
+    summary = scoresweep.json(*join(scoresweep, files), "--by", "id", "--where", "id<3")["summary"]
+    assert [(row["slice"], row["positives"]) for row in summary] == [({}, 1), ({"id": "1"}, 1), ({"id": "2"}, 0)]
+
+
 @pytest.mark.parametrize(
     ("scored", "cause"),
     [
