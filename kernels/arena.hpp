@@ -17,13 +17,17 @@ class Arena {
   /// Gives back, when it ends, what was taken during its life.
   class Scope {
    public:
-    explicit Scope(Arena& arena) : arena_(arena), used_(arena.used_) {}
+    explicit Scope(Arena& arena) : arena_(arena), used_(arena.used_), overflows_(arena.overflow_.size()) {}
     Scope(const Scope&) = delete;
-    ~Scope() { arena_.used_ = used_; }
+    ~Scope() {
+      arena_.used_ = used_;
+      arena_.overflow_.resize(overflows_);  // freeing waits for the device
+    }
 
    private:
     Arena& arena_;
     std::int64_t used_;
+    std::size_t overflows_;
   };
 
   /// Takes everything back and makes room for `bytes`. The device must have finished with the memory.

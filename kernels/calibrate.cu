@@ -64,7 +64,7 @@ struct ForecastTotals {
   SumCounts each;
   MassSum* moments;
   MassSum* large_losses;
-  std::uint64_t* reach;
+  AtomicWord* reach;
 };
 
 /// A block takes `block_rows` rows of job `blockIdx.y`. Without `copies`, it adds straight to global memory.
@@ -100,17 +100,23 @@ __global__ void __launch_bounds__(kForecastThreads)
       large_losses[(segment * binning.tiers() + forecast.tier()) * 2 + flag].add(forecast.large_loss(share));
     }
     if (!binning.logits && Forecaster::reach(score) > Forecaster::reach(1)) {
-      atomically(totals.reach[blockIdx.y]).fetch_max(Forecaster::reach(score), cuda::memory_order_relaxed);
+      raise_to(totals.reach + blockIdx.y, Forecaster::reach(score));
     }
   }
   __syncthreads();
   for (int sum = threadIdx.x; sum < shared_sums; sum += kForecastThreads) moments[sum].add(shared.total(sum));
 }
 
-void fetch_masses(Context& context, Mass* host, const MassSum* sums, std::int64_t count) {
-  Mass* masses = context.scratch.take<Mass>(count);
-  for_each_index(context, count, [=] __device__(std::int64_t i) { masses[i] = sums[i].total(); });
-  context.fetch(host, masses, count);
+/// The body of a loop.
+struct Totaller {
+  const MassSum* sums;
+  Mass* masses;
+
+  __device__ void operator()(std::int64_t i) const { masses[i] = sums[i].total(); }
+};
+
+Loop<Totaller> totals_to_host(Context& context, Mass* host, const MassSum* sums, std::int64_t count) {
+  return {count, {sums, context.receive(host, count)}};
 }
 
 }  // namespace
@@ -119,16 +125,18 @@ void calibrate(Context& context, const Part& part, std::int64_t first_job, Calib
   const SumCounts each(sums.binning, part.rows.segments);
   const ForecastTotals totals{each, context.zeros<MassSum>(part.job_count * each.moments),
                               context.zeros<MassSum>(part.job_count * each.large_losses),
-                              context.zeros<std::uint64_t>(part.job_count)};
+                              context.zeros<AtomicWord>(part.job_count)};
   const int copies = DigitSums::copies_for(each.moments, context.limits);
   const std::int64_t block_rows = std::clamp(copies, 1, 8) * DigitSums::kRowsPerCopy;
   const dim3 grid(std::max<std::int64_t>(divide_up(part.rows.count, block_rows), 1), part.job_count);
   launch(context, add_forecasts, grid, kForecastThreads, DigitSums::bytes(each.moments, copies), part, sums.binning,
          copies, block_rows, totals);
-  fetch_masses(context, &sums.moments[first_job * each.moments], totals.moments, part.job_count * each.moments);
-  fetch_masses(context, &sums.large_losses[first_job * each.large_losses], totals.large_losses,
-               part.job_count * each.large_losses);
-  context.fetch(&sums.reach[first_job], totals.reach, part.job_count);
+  run_loops(
+      context,
+      totals_to_host(context, &sums.moments[first_job * each.moments], totals.moments, part.job_count * each.moments),
+      totals_to_host(context, &sums.large_losses[first_job * each.large_losses], totals.large_losses,
+                     part.job_count * each.large_losses));
+  context.fetch(&sums.reach[first_job], reinterpret_cast<const std::uint64_t*>(totals.reach), part.job_count);
 }
 
 std::int64_t calibration_bytes(Binning binning, std::int64_t segments) {

@@ -3,16 +3,13 @@
 #include <cstring>
 #include <utility>
 
+#include "backend/backend.hpp"
+
 namespace scoresweep::detail::gpu {
 
 std::byte* Context::room_in_mailbox(std::int64_t bytes) {
-  if (mailbox_used_ + bytes > kMailboxBytes) return nullptr;
-  return mailbox_.get() + std::exchange(mailbox_used_, round_up(mailbox_used_ + bytes, 64));
-}
-
-void Context::copy_and_wait(void* to, const void* from, std::int64_t bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
-  check(cudaStreamSynchronize(stream));
+  if (mailbox_used_ + bytes > std::ssize(mailbox_->bytes)) return nullptr;
+  return mailbox_->bytes.data() + std::exchange(mailbox_used_, round_up(mailbox_used_ + bytes, 64));
 }
 
 const void* Context::send_bytes(const void* host, std::int64_t bytes) {
@@ -21,7 +18,7 @@ const void* Context::send_bytes(const void* host, std::int64_t bytes) {
   if (std::byte* room = room_in_mailbox(bytes)) {
     check(cudaMemcpyAsync(device, std::memcpy(room, host, bytes), bytes, cudaMemcpyDefault, stream));
   } else {
-    copy_and_wait(device, host, bytes);
+    copy_and_wait(device, host, bytes, stream);
   }
   return device;
 }
@@ -30,23 +27,40 @@ void Context::fetch_bytes(void* host, const void* device, std::int64_t bytes) {
   if (bytes == 0) return;
   if (std::byte* room = room_in_mailbox(bytes)) {
     check(cudaMemcpyAsync(room, device, bytes, cudaMemcpyDefault, stream));
-    deliveries_.push_back({host, room, bytes});
+    from_mailbox_.push_back({host, room, bytes});
   } else {
-    copy_and_wait(host, device, bytes);
+    copy_and_wait(host, device, bytes, stream);
   }
 }
 
+void* Context::receive_bytes(void* host, std::int64_t bytes) {
+  constexpr std::int64_t kMostWithoutCopy = 16 << 10;  // each store crosses the bus on its own
+  if (bytes == 0) return nullptr;
+  std::byte* room = bytes <= kMostWithoutCopy ? room_in_mailbox(bytes) : nullptr;
+  std::byte* place = room != nullptr ? room : scratch.take<std::byte>(bytes);
+  (room != nullptr ? from_mailbox_ : from_device_).push_back({host, place, bytes});
+  return place;
+}
+
 void Context::wait() {
+  for (const auto& [host, source, bytes] : from_device_) fetch_bytes(host, source, bytes);
   check(cudaStreamSynchronize(stream));
-  for (const auto& [host, arrived, bytes] : deliveries_) std::memcpy(host, arrived, bytes);
-  deliveries_.clear();
-  mailbox_used_ = 0;
+  for (const auto& [host, source, bytes] : from_mailbox_) std::memcpy(host, source, bytes);
+  const bool any_invalid = mailbox_->invalid != 0;
+  empty_mailbox();
+  if (any_invalid) throw InvalidRows();
 }
 
 void Context::abandon() noexcept {
   cudaStreamSynchronize(stream);
-  deliveries_.clear();
+  empty_mailbox();
+}
+
+void Context::empty_mailbox() noexcept {
+  from_mailbox_.clear();
+  from_device_.clear();
   mailbox_used_ = 0;
+  mailbox_->invalid = 0;
 }
 
 }  // namespace scoresweep::detail::gpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -8,11 +9,9 @@
 
 namespace scoresweep::detail::gpu {
 
-/// Where work runs: a device, a stream and working memory. Only `wait` and large copies synchronise.
-class Context {
+/// A queue with its working memory. Only `wait` and large copies synchronise.
+class Context : public Queue {
  public:
-  const Limits limits = limits_of_current_device();
-  cudaStream_t stream = nullptr;
   Arena scratch;
 
   template <class T>
@@ -38,29 +37,48 @@ class Context {
     fetch_bytes(host, device, count * static_cast<std::int64_t>(sizeof(T)));
   }
 
+  /// The same for values that kernels have yet to write, to the address that this returns. They must not read it. It
+  /// may be scratch memory, which must then be kept until the `wait`.
+  template <class T>
+  T* receive(T* host, std::int64_t count) {
+    return static_cast<T*>(receive_bytes(host, count * static_cast<std::int64_t>(sizeof(T))));
+  }
+
+  /// Kernels set this for a value out of range.
+  [[nodiscard]] int* invalid() const { return &mailbox_->invalid; }
+
+  /// Throws InvalidRows if a kernel has set `invalid`.
   void wait();
 
   /// After an error: lets the stream finish, and drops what was being fetched.
   void abandon() noexcept;
 
  private:
+  /// Pinned memory. A copy from or to pageable memory may synchronise, so small ones go through here. The smallest
+  /// results need no copy, since kernels can write here too.
+  struct Mailbox {
+    alignas(64) std::array<std::byte, 1 << 20> bytes;
+    int invalid = 0;
+  };
+
   struct Delivery {
     void* host;
-    const std::byte* arrived;
+    const std::byte* source;
     std::int64_t bytes;
   };
 
   const void* send_bytes(const void* host, std::int64_t bytes);
   void fetch_bytes(void* host, const void* device, std::int64_t bytes);
+  void* receive_bytes(void* host, std::int64_t bytes);
   /// Null if there is none.
   std::byte* room_in_mailbox(std::int64_t bytes);
-  void copy_and_wait(void* to, const void* from, std::int64_t bytes);
+  void empty_mailbox() noexcept;
 
-  /// A copy from or to pageable memory may synchronise, so small ones go through here.
-  static constexpr std::int64_t kMailboxBytes = 1 << 20;
-  PinnedMemory mailbox_ = allocate_pinned(kMailboxBytes);
+  PinnedMemory pinned_ = allocate_pinned(sizeof(Mailbox));
+  Mailbox* mailbox_ = new (pinned_.get()) Mailbox;
   std::int64_t mailbox_used_ = 0;
-  std::vector<Delivery> deliveries_;
+  std::vector<Delivery> from_mailbox_;
+  std::vector<Delivery> from_device_;
 };
 
 }  // namespace scoresweep::detail::gpu

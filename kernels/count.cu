@@ -136,7 +136,8 @@ void build_count(Context& context, const Part& part, const Sweeps& sweeps) {
   const BinTotals* before = prefix_sums<BinTotals>(context, count, [=] __device__(std::int64_t i) -> BinTotals {
     return {bins[2 * i], bins[2 * i + 1], bins[2 * i] + bins[2 * i + 1] != 0};
   });
-  for_each_index(context, count, [=] __device__(std::int64_t i) {
+  const auto steps_before = [=] __device__(std::int64_t job) { return before[job * kBins].steps; };
+  write_sweeps(context, part, sweeps, steps_before, count, [=] __device__(std::int64_t i) {
     if (before[i + 1].steps == before[i].steps) return;
     const std::int64_t job = i / kBins;
     const std::uint32_t key = key_of_bin(part.jobs[job], i % kBins);
@@ -145,8 +146,6 @@ void build_count(Context& context, const Part& part, const Sweeps& sweeps) {
     const Masses at{before[i + 1].positives - first.positives, before[i + 1].negatives - first.negatives};
     write_step(part, sweeps, job, before[i].steps, key, at, before[i].negatives - first.negatives);
   });
-  list_sweeps(context, part, sweeps,
-              [=] __device__(std::int64_t job) -> std::int64_t { return before[job * kBins].steps; });
 }
 
 }  // namespace

@@ -13,18 +13,15 @@ constexpr std::int64_t kPackedBytes = 64 << 20;
 void download_strided(const Column& column, std::byte* destination, cudaStream_t stream) {
   const std::int64_t width = size_of(column.type);
   const std::int64_t piece = std::min(column.size, kPackedBytes / width);
-  Context context;
-  context.stream = stream;
-  context.scratch.reset(piece * width);
-  auto* packed = context.scratch.take<std::byte>(piece * width);
+  const DeviceMemory memory = allocate_on_device(piece * width);
+  std::byte* packed = memory.get();
   for (std::int64_t first = 0; first < column.size; first += piece) {
     const Column rows = column.rows(first, std::min(piece, column.size - first));
-    for_each_index(context, rows.size, [=] __device__(std::int64_t row) {
+    for_each_index(Queue{.stream = stream}, rows.size, [=] __device__(std::int64_t row) {
       const auto* value = static_cast<const std::byte*>(rows.rows(row, 1).data);
       for (std::int64_t i = 0; i < width; ++i) packed[row * width + i] = value[i];
     });
-    context.fetch(destination + first * width, packed, rows.size * width);
-    context.wait();
+    copy_and_wait(destination + first * width, packed, rows.size * width, stream);
   }
 }
 
@@ -34,8 +31,7 @@ void download_strided(const Column& column, std::byte* destination, cudaStream_t
 void download(const Column& column, void* destination, CUstream_st* stream) {
   if (column.size == 0) return;
   if (column.stride != 1) return gpu::download_strided(column, static_cast<std::byte*>(destination), stream);
-  gpu::check(cudaMemcpyAsync(destination, column.data, column.size * size_of(column.type), cudaMemcpyDefault, stream));
-  gpu::check(cudaStreamSynchronize(stream));
+  gpu::copy_and_wait(destination, column.data, column.size * size_of(column.type), stream);
 }
 
 }  // namespace scoresweep::detail

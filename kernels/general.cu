@@ -11,15 +11,6 @@ namespace {
 using Tag = Count;
 constexpr Tag kPositiveTag = Tag{1} << 31;
 
-struct Progress {
-  Count positives = 0;
-  Count steps = 0;
-
-  __host__ __device__ friend Progress operator+(Progress a, Progress b) {
-    return {a.positives + b.positives, a.steps + b.steps};
-  }
-};
-
 /// A part's elements in order of sweep, then of key, with the positives last in a tie. Rows of weight zero have the
 /// last key, and no step.
 template <class Key>
@@ -121,20 +112,19 @@ void build_general(Context& context, const Part& part, const Sweeps& sweeps) {
     return {ordered.is_positive_at(i), ends_step(part, ordered, i)};
   });
   const Masses* masses = part.rows.weighted ? running_masses(context, part, ordered, count) : nullptr;
-  for_each_index(context, count, [=] __device__(std::int64_t i) {
+  const auto steps_before = [=] __device__(std::int64_t sweep) { return before[ordered.starts[sweep]].steps; };
+  write_sweeps(context, part, sweeps, steps_before, count, [=] __device__(std::int64_t i) {
     if (before[i + 1].steps == before[i].steps) return;
     const Count sweep = ordered.sweep_at(i);
     const std::int64_t first = ordered.starts[sweep];
     const auto masses_up_to = [&](std::int64_t end) -> Masses {
       if (masses != nullptr) return {masses[end].tp - masses[first].tp, masses[end].fp - masses[first].fp};
-      const Count positives = before[end].positives - before[first].positives;
+      const Count positives = before[end].rows - before[first].rows;
       return {positives, static_cast<Count>(end - first) - positives};
     };
     write_step(part, sweeps, sweep, before[i].steps, ordered.keys[i], masses_up_to(i + 1),
                masses_up_to(start_of_run(ordered.keys, first, i)).fp);
   });
-  list_sweeps(context, part, sweeps,
-              [=] __device__(std::int64_t sweep) -> std::int64_t { return before[ordered.starts[sweep]].steps; });
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
@@ -33,7 +35,8 @@ class DeviceBackend : public Backend {
   [[nodiscard]] int device() const { return context_.limits.device; }
 
   std::int64_t max_rows(const Batch& batch) override {
-    if (most_rows_within(batch, room_) < batch.rows) measure_room();
+    if (const std::int64_t most = most_rows_within(batch, room_); most >= batch.rows) return most;
+    measure_room();
     return most_rows_within(batch, room_);
   }
 
@@ -70,8 +73,9 @@ class DeviceBackend : public Backend {
 
   KeyedMasses judge(const ClassBatch& batch) override {
     context_.stream = batch.stream;
+    measure_room();
     try {
-      return gpu::judge(context_, uploader_, batch);
+      return gpu::judge(context_, uploader_, batch, room_ - resident_.capacity());
     } catch (...) {
       abandon();
       throw;
@@ -89,7 +93,7 @@ class DeviceBackend : public Backend {
     context_.abandon();
   }
 
-  /// Asking is slow, so it is done only when memory is short. A tenth is left for CUDA and other programs.
+  /// Asking is slow, so sweeps do it only when memory is short. A tenth is left for CUDA and other programs.
   void measure_room() {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -133,6 +137,7 @@ class DeviceBackend : public Backend {
       const Arena::Scope temporaries(context_.scratch);
       const PlannedPart& planned = schedule.parts[i];
       const Part part = send_part(planned, jobs, questions);
+      const std::int64_t first_sweep = planned.first_job * part.rows.segments;
       const Sweeps sweeps = take_sweeps(context_.scratch, part, planned.method);
       uploader_.finish_before(context_.stream);
       {
@@ -141,13 +146,15 @@ class DeviceBackend : public Backend {
       }
       if (questions.paired) {
         pair_with_first(context_, part, sweeps, first_placements, planned.first_job == 0,
-                        &answers.disagreements[planned.first_job * part.rows.segments]);
+                        &answers.disagreements[first_sweep]);
       }
-      const DeviceAnswers found = answer_questions(context_, part, sweeps, questions);
+      answer_questions(context_, part, sweeps, questions, answers, first_sweep);
       if (questions.calibration) calibrate(context_, part, planned.first_job, answers.calibration);
       // The other buffer is free, since the part before this one has been waited for.
       if (i + 1 < schedule.parts.size()) jobs = upload(i + 1);
-      collect(part, sweeps, found, planned.first_job * part.rows.segments, questions, answers);
+      context_.wait();
+      if (questions.hull) fetch_hulls(context_, sweeps, answers.hulls.data() + first_sweep);
+      if (questions.on_sweep) deliver_sweeps(context_, sweeps, first_sweep, questions);
     }
   }
 
@@ -165,7 +172,7 @@ class DeviceBackend : public Backend {
 
   Part send_part(const PlannedPart& planned, const std::vector<DeviceJob>& jobs, const Questions& questions) {
     Part part{planned.workload, loaded_.rows, context_.send(jobs), planned.job_count};
-    part.invalid = context_.zeros<int>(1);
+    part.invalid = context_.invalid();
     if (!questions.probes.empty()) {
       std::vector<WideKey> probes;
       for (const auto& list : std::span(questions.probes).subspan(planned.first_job, planned.job_count)) {
@@ -178,22 +185,6 @@ class DeviceBackend : public Backend {
       part.surroundings = context_.send(own);
     }
     return part;
-  }
-
-  void collect(const Part& part, const Sweeps& sweeps, const DeviceAnswers& found, std::int64_t first_sweep,
-               const Questions& questions, Answers& answers) {
-    const auto fetch = [&](auto& all, const auto* own, std::int64_t each) {
-      context_.fetch(all.data() + first_sweep * each, own, sweeps.count * each);
-    };
-    int invalid = 0;
-    context_.fetch(&invalid, part.invalid, 1);
-    fetch(answers.areas, found.areas, std::ssize(questions.areas));
-    fetch(answers.choices, found.choices, std::ssize(questions.goals));
-    fetch(answers.probed, found.probed, questions.probe_count());
-    context_.wait();
-    if (invalid != 0) throw InvalidRows();
-    if (questions.hull) fetch_hulls(context_, sweeps, answers.hulls.data() + first_sweep);
-    if (questions.on_sweep) deliver_sweeps(context_, sweeps, first_sweep, questions);
   }
 
   Builder builder_;
@@ -210,6 +201,16 @@ class GpuBackend : public Backend {
  public:
   GpuBackend(Workers& workers, Builder builder)
       : workers_(workers), builder_(builder), backend_(std::make_unique<DeviceBackend>(workers, builder)) {}
+
+  /// Freeing from a thread with another current device would start CUDA on that one too, and take its memory. So would
+  /// changing this thread's device and changing it back.
+  ~GpuBackend() override {
+    if (int current = 0; cudaGetDevice(&current) != cudaSuccess || current == backend_->device()) return;
+    const std::jthread freeing([this] {
+      cudaSetDevice(backend_->device());
+      backend_.reset();
+    });
+  }
 
   std::int64_t max_rows(const Batch& batch) override { return on_current_device().max_rows(batch); }
   Census load(const Batch& batch) override { return on_current_device().load(batch); }

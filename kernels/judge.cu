@@ -1,8 +1,8 @@
 // The pass over the rows of a multiclass or multilabel model: their amounts are sorted by key, and each run added up.
+#include <algorithm>
 #include <bit>
 
 #include "algorithms.cuh"
-#include "backend/backend.hpp"
 #include "judge.hpp"
 #include "rows.cuh"
 #include "sort.hpp"
@@ -10,8 +10,9 @@
 namespace scoresweep::detail::gpu {
 namespace {
 
-/// The rows are judged in pieces that take about this much memory.
-constexpr std::int64_t kJudgedBytes = 512 << 20;
+/// The rows are judged in pieces that take half of the room, within these bounds.
+constexpr std::int64_t kFewestJudgedBytes = 1 << 20;
+constexpr std::int64_t kMostJudgedBytes = 512 << 20;
 
 struct Amounts {
   std::uint64_t* keys;
@@ -54,7 +55,7 @@ Amounts judge_piece(Context& context, const ClassBatch& batch) {
   Amounts amounts{context.scratch.take<std::uint64_t>(most), context.scratch.take<double>(most),
                   context.scratch.take<Count>(most)};
   auto* count = context.zeros<Count>(1);
-  int* invalid = context.zeros<int>(1);
+  int* invalid = context.invalid();
   for_each_index(context, batch.size(), [=] __device__(std::int64_t row) {
     const bool valid = judge_row(rows, row, [&](std::int64_t key, double value) {
       const Count position = atomicAdd(count, Count{1});
@@ -64,12 +65,9 @@ Amounts judge_piece(Context& context, const ClassBatch& batch) {
     });
     if (!valid) set_flag(invalid);
   });
-  int any_invalid = 0;
   context.fetch(&amounts.count, count, 1);
-  context.fetch(&any_invalid, invalid, 1);
   if (rows.tops != nullptr) context.fetch(batch.form.tops, rows.tops, batch.size());
   context.wait();
-  if (any_invalid != 0) throw InvalidRows();
   return amounts;
 }
 
@@ -99,13 +97,14 @@ KeyedMasses add_up_amounts(Context& context, const Amounts& amounts, int key_bit
 
 }  // namespace
 
-KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch) {
+KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch, std::int64_t room) {
   const ClassRows form = batch.host_rows();
   ClassBatch piece = batch;
   std::int64_t row_bytes = form.most_amounts_per_row() * kBytesPerAmount;
-  for (const Column* column : columns_in(piece))
+  for (const Column* column : columns_in(piece)) {
     row_bytes += column->memory == Memory::host ? size_of(column->type) : 0;
-  const std::int64_t most_rows = divide_up(kJudgedBytes, row_bytes);
+  }
+  const std::int64_t most_rows = divide_up(std::clamp(room / 2, kFewestJudgedBytes, kMostJudgedBytes), row_bytes);
   const int key_bits = std::bit_width<std::uint64_t>(batch.places * form.keys_per_place());
   KeyedMasses sums;
   for (std::int64_t first = 0; first < batch.size(); first += most_rows, piece = batch) {

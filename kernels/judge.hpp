@@ -6,7 +6,7 @@
 
 namespace scoresweep::detail::gpu {
 
-/// Starts the scratch memory afresh, and waits for the device.
-KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch);
+/// Starts the scratch memory afresh, keeps it within `room` bytes, and waits for the device.
+KeyedMasses judge(Context& context, Uploader& uploader, const ClassBatch& batch, std::int64_t room);
 
 }  // namespace scoresweep::detail::gpu

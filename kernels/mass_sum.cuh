@@ -10,12 +10,12 @@ struct MassSum {
   static constexpr int kLimbBits = 32;
   static_assert(kWeightBits < kLimbs * kLimbBits && kMaxElements < std::int64_t{1} << (64 - kLimbBits));
 
-  std::uint64_t limbs[kLimbs];
+  AtomicWord limbs[kLimbs];
 
   __device__ void add(Mass mass) {
     for (int i = 0; i < kLimbs; ++i, mass >>= kLimbBits) {
-      const std::uint64_t limb = i + 1 < kLimbs ? static_cast<std::uint32_t>(mass) : static_cast<std::uint64_t>(mass);
-      if (limb != 0) atomically(limbs[i]).fetch_add(limb, cuda::memory_order_relaxed);
+      const AtomicWord limb = i + 1 < kLimbs ? static_cast<std::uint32_t>(mass) : static_cast<std::uint64_t>(mass);
+      if (limb != 0) atomicAdd(limbs + i, limb);
     }
   }
 

@@ -40,7 +40,7 @@ void pair_with_first(Context& context, const Part& part, const Sweeps& sweeps, d
       const double difference = placement_of(part, sweeps, job, row) - first_placements[row];
       squares[row] = difference * difference * weight_of(part.rows, row);
     });
-    add_up_totals(context, by_square, 1, sums, part.invalid);
+    add_up_totals(context, by_square, 1, sums);
     context.fetch(&found[job * part.rows.segments], sums, part.rows.segments);
   }
   context.wait();

@@ -30,6 +30,14 @@ struct Element {
         row(static_cast<Count>(number) - job * static_cast<Count>(per_job)) {}
 };
 
+/// A running total of some kind of rows, and of the steps of sweeps.
+struct Progress {
+  Count rows = 0;
+  Count steps = 0;
+
+  __host__ __device__ friend Progress operator+(Progress a, Progress b) { return {a.rows + b.rows, a.steps + b.steps}; }
+};
+
 /// A row's class, and its place among the rows of that class.
 struct PlaceInClass {
   bool positive;
@@ -61,10 +69,12 @@ __device__ inline void write_step(const Part& part, const Sweeps& sweeps, std::i
   sweeps.fp[step] = counts.fp;
 }
 
-/// Fills in the list of sweeps. `steps_before` is also asked about the sweep past the last.
-template <class StepsBefore>
-void list_sweeps(Context& context, const Part& part, const Sweeps& sweeps, StepsBefore steps_before) {
-  for_each_index(context, sweeps.count, [=] __device__(std::int64_t sweep) {
+/// Calls `write(i)` for each `i` below `count`, and fills in the list of sweeps. `steps_before` is also asked about the
+/// sweep past the last.
+template <class StepsBefore, class Write>
+void write_sweeps(Context& context, const Part& part, const Sweeps& sweeps, StepsBefore steps_before,
+                  std::int64_t count, Write write) {
+  const auto list = [=] __device__(std::int64_t sweep) {
     const Rows& rows = part.rows;
     const Masses own = rows.totals[part.jobs[sweep / rows.segments].truth * rows.segments + sweep % rows.segments];
     const Surroundings around = part.surroundings != nullptr ? part.surroundings[sweep] : Surroundings{{}, own};
@@ -76,7 +86,8 @@ void list_sweeps(Context& context, const Part& part, const Sweeps& sweeps, Steps
                           steps_before(sweep + 1) - first,
                           to_counts(around.start, rows.weighted),
                           to_counts(around.total, rows.weighted)};
-  });
+  };
+  run_loops(context, Loop{sweeps.count, list}, Loop{count, write});
 }
 
 }  // namespace scoresweep::detail::gpu

@@ -9,24 +9,27 @@ struct NegativesAt {
   Count tied;
 };
 
-/// These two count a job's negatives at its pivot number `pivot`, the last of a run.
+/// These two number the steps, and count a job's negatives at its pivot number `pivot`, the last of a run.
 template <class Key>
 struct FromTallies {
   const Count* tallies;
-  const Count* before;  ///< a running total over all jobs' pivots
+  const Progress* before;  ///< negatives, over all jobs' pivots
 
-  __device__ NegativesAt operator()(const Part& part, const Key* pivots, Count job, std::int64_t pivot) const {
+  __device__ Count steps_before(std::int64_t pivot) const { return before[pivot].steps; }
+  __device__ NegativesAt negatives_at(const Part& part, const Key* pivots, Count job, std::int64_t pivot) const {
     const std::int64_t first = job * part.workload.most_pivots();
     const Count tied = tallies[2 * start_of_run(pivots, first, pivot) + 1];
-    return {before[pivot + 1] - before[first] - tied, tied};
+    return {before[pivot + 1].rows - before[first].rows - tied, tied};
   }
 };
 
 template <class Key>
 struct FromNegatives {
   const Key* negatives;
+  const Count* steps;
 
-  __device__ NegativesAt operator()(const Part& part, const Key* pivots, Count job, std::int64_t pivot) const {
+  __device__ Count steps_before(std::int64_t pivot) const { return steps[pivot]; }
+  __device__ NegativesAt negatives_at(const Part& part, const Key* pivots, Count job, std::int64_t pivot) const {
     const Key* own = negatives + job * part.workload.most_negatives();
     const Key key = pivots[pivot];
     const std::int64_t count = part.rows.count - part.jobs[job].positives;
@@ -42,39 +45,31 @@ __device__ Key probe_of(const Part& part, std::int64_t job, std::int64_t probe) 
   return static_cast<Key>(std::min(part.probes[job * part.workload.probes + probe], WideKey{kLastKey<Key>}));
 }
 
-/// Each run of equal pivots is one step.
+/// Each run of equal pivots is one step. Without a branch, as a scan's terms should be.
 template <class Key>
-const Count* number_steps(Context& context, const Part& part, const Key* pivots) {
+__device__ Count ends_run(const Part& part, const Key* pivots, std::int64_t i) {
   const std::int64_t length = part.workload.most_pivots();
-  return prefix_sums<Count>(context, part.job_count * length, [=] __device__(std::int64_t i) -> Count {
-    const Element pivot(i, length);
-    const std::int64_t left = pivot_count(part.workload, part.jobs[pivot.job]) - pivot.row;
-    return left == 1 || (left > 1 && pivots[i] != pivots[i + 1]);
-  });
+  const Element pivot(i, length);
+  const std::int64_t left = pivot_count(part.workload, part.jobs[pivot.job]) - pivot.row;
+  const bool differs = pivots[i] != pivots[pivot.row + 1 < length ? i + 1 : i];
+  return left == 1 || (left > 1 && differs);
 }
 
-void list_by_job(Context& context, const Part& part, const Sweeps& sweeps, const Count* steps_before) {
+template <class Key, class Source>
+void write_pivot_steps(Context& context, const Part& part, const Key* pivots, const Sweeps& sweeps, Source source) {
   const std::int64_t length = part.workload.most_pivots();
-  list_sweeps(context, part, sweeps,
-              [=] __device__(std::int64_t job) -> std::int64_t { return steps_before[job * length]; });
-}
-
-template <class Key, class CountNegatives>
-void write_pivot_steps(Context& context, const Part& part, const Key* pivots, const Sweeps& sweeps,
-                       CountNegatives count_negatives) {
-  const std::int64_t length = part.workload.most_pivots();
-  const Count* steps_before = number_steps(context, part, pivots);
-  for_each_index(context, part.job_count * length, [=] __device__(std::int64_t i) {
-    if (steps_before[i + 1] == steps_before[i]) return;
+  const auto steps_before = [=] __device__(std::int64_t job) { return source.steps_before(job * length); };
+  write_sweeps(context, part, sweeps, steps_before, part.job_count * length, [=] __device__(std::int64_t i) {
+    const Count step = source.steps_before(i);
+    if (source.steps_before(i + 1) == step) return;
     const Element pivot(i, length);
     const Key key = pivots[i];
     const auto probes = static_cast<Count>(
         first_where(part.workload.probes, [&](std::int64_t k) { return probe_of<Key>(part, pivot.job, k) > key; }));
-    const NegativesAt negatives = count_negatives(part, pivots, pivot.job, i);
-    write_step(part, sweeps, pivot.job, steps_before[i], key,
-               {pivot.row + 1 - probes, negatives.above + negatives.tied}, negatives.above);
+    const NegativesAt negatives = source.negatives_at(part, pivots, pivot.job, i);
+    write_step(part, sweeps, pivot.job, step, key, {pivot.row + 1 - probes, negatives.above + negatives.tied},
+               negatives.above);
   });
-  list_by_job(context, part, sweeps, steps_before);
 }
 
 }  // namespace
@@ -111,16 +106,19 @@ Key* Pivots<Key>::gather(Context& context, const Part& part) {
 template <class Key>
 void Pivots<Key>::write_from_tallies(Context& context, const Part& part, const Key* pivots, const Count* tallies,
                                      const Sweeps& sweeps) {
-  const Count* before =
-      prefix_sums<Count>(context, part.job_count * part.workload.most_pivots(),
-                         [=] __device__(std::int64_t i) -> Count { return tallies[2 * i] + tallies[2 * i + 1]; });
+  const Progress* before = prefix_sums<Progress>(
+      context, part.job_count * part.workload.most_pivots(), [=] __device__(std::int64_t i) -> Progress {
+        return {tallies[2 * i] + tallies[2 * i + 1], ends_run(part, pivots, i)};
+      });
   write_pivot_steps(context, part, pivots, sweeps, FromTallies<Key>{tallies, before});
 }
 
 template <class Key>
 void Pivots<Key>::write_from_negatives(Context& context, const Part& part, const Key* pivots, const Key* negatives,
                                        const Sweeps& sweeps) {
-  write_pivot_steps(context, part, pivots, sweeps, FromNegatives<Key>{negatives});
+  const Count* steps = prefix_sums<Count>(context, part.job_count * part.workload.most_pivots(),
+                                          [=] __device__(std::int64_t i) { return ends_run(part, pivots, i); });
+  write_pivot_steps(context, part, pivots, sweeps, FromNegatives<Key>{negatives, steps});
 }
 
 template struct Pivots<std::uint32_t>;

@@ -1,15 +1,14 @@
 // All that only a CUDA compiler understands. The tests supply the same names, to run the kernels on a CPU.
 #pragma once
 
-#include "context.hpp"
+#include "runtime.hpp"
 
 #ifdef __CUDACC__
-
-#include <thrust/system/cuda/execution_policy.h>
 
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 
 #define SCORESWEEP_UNROLL _Pragma("unroll")
 
@@ -29,17 +28,15 @@ __device__ Layout& shared_memory() {
 }
 
 template <class... Arguments>
-void launch(Context& context, void (*kernel)(Arguments...), dim3 grid, int threads, std::size_t shared_bytes,
+void launch(const Queue& queue, void (*kernel)(Arguments...), dim3 grid, int threads, std::size_t shared_bytes,
             std::type_identity_t<Arguments>... arguments) {
-  // Always the same value, so that evaluators on other threads cannot lower it before the launch.
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.limits.shared_per_block));
-  kernel<<<grid, threads, shared_bytes, context.stream>>>(arguments...);
+  constexpr std::size_t kWithoutAsking = 48 << 10;
+  if (shared_bytes > kWithoutAsking) {
+    // Always the same value, so that evaluators on other threads cannot lower it before the launch.
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, queue.limits.shared_per_block));
+  }
+  kernel<<<grid, threads, shared_bytes, queue.stream>>>(arguments...);
   check(cudaGetLastError());
-}
-
-template <class Allocator>
-auto thrust_policy(cudaStream_t stream, Allocator& allocator) {
-  return thrust::cuda::par_nosync(allocator).on(stream);
 }
 
 }  // namespace scoresweep::detail::gpu

@@ -35,11 +35,10 @@ void add_up_draws(Context& context, const SentLineup<Sum>& lineup, const std::ui
 }
 
 template <class Sum>
-const Mass* gather_sums(Context& context, const Sum* sums, std::span<const std::uint32_t> positions) {
+void gather_sums(Context& context, const Sum* sums, std::span<const std::uint32_t> positions, Mass* host) {
   const std::uint32_t* sent = context.send(positions);
-  auto* found = context.scratch.take<Mass>(std::ssize(positions));
+  Mass* found = context.receive(host, std::ssize(positions));
   for_each_index(context, std::ssize(positions), [=] __device__(std::int64_t i) { found[i] = sums[sent[i]]; });
-  return found;
 }
 
 template <class Sum>
@@ -100,7 +99,7 @@ class DeviceRedrawer : public Redrawer {
   std::vector<Mass> sums_before(std::size_t lineup, std::span<const std::uint32_t> positions) override {
     const Arena::Scope temporaries(context_.scratch);
     std::vector<Mass> sums(positions.size());
-    context_.fetch(sums.data(), gather_sums(context_, lineups_[lineup].sums, positions), std::ssize(sums));
+    gather_sums(context_, lineups_[lineup].sums, positions, sums.data());
     context_.wait();
     return sums;
   }
@@ -108,11 +107,7 @@ class DeviceRedrawer : public Redrawer {
   void reduce(std::size_t lineup, const Questions& questions, Answers& answers, std::int64_t first_sweep) override {
     const Arena::Scope temporaries(context_.scratch);
     const Sweeps sweeps = read_sweeps(context_, lineups_[lineup]);
-    const DeviceAnswers found = answer_questions(context_, {}, sweeps, questions);
-    const std::int64_t areas = std::ssize(questions.areas);
-    const std::int64_t goals = std::ssize(questions.goals);
-    context_.fetch(answers.areas.data() + first_sweep * areas, found.areas, sweeps.count * areas);
-    context_.fetch(answers.choices.data() + first_sweep * goals, found.choices, sweeps.count * goals);
+    answer_questions(context_, {}, sweeps, questions, answers, first_sweep);
     context_.wait();
     if (questions.hull) fetch_hulls(context_, sweeps, answers.hulls.data() + first_sweep);
   }

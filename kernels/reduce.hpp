@@ -8,15 +8,10 @@
 
 namespace scoresweep::detail::gpu {
 
-/// In scratch memory, and laid out like Answers.
-struct DeviceAnswers {
-  const Mean* areas = nullptr;
-  const Choice* choices = nullptr;
-  const Counts* probed = nullptr;
-};
-
-/// Does not synchronise. The order of a sum depends only on the sweep's size and the number of questions.
-DeviceAnswers answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions);
+/// Fills the areas, choices and probed counts in `answers`, from `first_sweep` on, by the end of the next `wait`. Keeps
+/// its scratch memory. The order of a sum depends only on the sweep's size and the number of questions.
+void answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions,
+                      Answers& answers, std::int64_t first_sweep);
 
 /// For each sweep, ROC points in order, with every vertex of its hull among them. Synchronises.
 void fetch_hulls(Context& context, const Sweeps& sweeps, std::vector<Counts>* hulls);

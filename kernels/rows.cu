@@ -85,8 +85,8 @@ __device__ Marks mark_word(const LabelTest test, std::int64_t word, std::int64_t
   });
 }
 
-void mark_positives(Context& context, Arena& resident, const std::vector<LabelTest>& label_tests, Rows& rows,
-                    int* invalid) {
+void mark_positives(Context& context, Arena& resident, const std::vector<LabelTest>& label_tests, Rows& rows) {
+  int* invalid = context.invalid();
   const LabelTest* tests = context.send(label_tests);
   const std::int64_t count = rows.count;
   const std::int64_t words = rows.words;
@@ -99,15 +99,18 @@ void mark_positives(Context& context, Arena& resident, const std::vector<LabelTe
                                    [=] __device__(std::int64_t i) -> Count { return __popc(marks[i]); });
 }
 
-/// Without weights or segments, these are the totals too.
-const Count* count_positives(Context& context, const Rows rows, std::int64_t truths, Masses* totals) {
-  auto* positives = context.scratch.take<Count>(truths);
-  for_each_index(context, truths, [=] __device__(std::int64_t truth) {
+/// Without weights or segments, a truth's positives give its totals.
+__host__ __device__ Masses plain_totals(std::int64_t rows, Count positives) {
+  return {positives, static_cast<Count>(rows) - positives};
+}
+
+void count_positives(Context& context, const Rows& rows, std::span<Count> host, Masses* totals) {
+  Count* positives = context.receive(host.data(), std::ssize(host));
+  for_each_index(context, std::ssize(host), [=] __device__(std::int64_t truth) {
     const Count found = rows.marked_before[(truth + 1) * rows.words] - rows.marked_before[truth * rows.words];
     positives[truth] = found;
-    if (!rows.weighted && !rows.segmented) totals[truth] = {found, static_cast<Count>(rows.count) - found};
+    if (!rows.weighted && !rows.segmented) totals[truth] = plain_totals(rows.count, found);
   });
-  return positives;
 }
 
 }  // namespace
@@ -126,39 +129,36 @@ LoadBytes load_bytes(const Batch& batch, std::int64_t rows) {
 }
 
 LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, const Batch& batch) {
-  Rows rows{.count = batch.rows,
-            .words = divide_up(batch.rows, kRowsPerWord),
-            .weighted = batch.weights.has_value(),
-            .segmented = batch.segments.has_value(),
-            .weights = batch.weights.value_or(Column{}),
-            .ids = batch.segments.value_or(Segments{}).ids,
-            .segments = batch.segment_count()};
+  const std::int64_t truths = std::ssize(batch.truths);
+  const std::int64_t segments = batch.segment_count();
+  LoadedRows loaded{{.count = batch.rows,
+                     .words = divide_up(batch.rows, kRowsPerWord),
+                     .weighted = batch.weights.has_value(),
+                     .segmented = batch.segments.has_value(),
+                     .weights = batch.weights.value_or(Column{}),
+                     .ids = batch.segments.value_or(Segments{}).ids,
+                     .segments = segments},
+                    {{}, std::vector<Masses>(truths * segments), std::vector<std::int64_t>(segments, batch.rows)},
+                    std::vector<Count>(truths)};
+  auto& [rows, census, positives] = loaded;
   const std::vector<LabelTest> tests = upload_labels(context, uploader, batch);
   if (rows.weighted) upload_into(resident, uploader, {&rows.weights, 1}, rows.count);
   if (rows.segmented) upload_into(resident, uploader, {&rows.ids, 1}, rows.count);
   uploader.finish_before(context.stream);
 
-  const std::int64_t truths = std::ssize(batch.truths);
-  int* invalid = context.zeros<int>(1);
-  auto* totals = resident.take<Masses>(truths * rows.segments);
+  auto* totals = resident.take<Masses>(truths * segments);
   rows.totals = totals;
-  mark_positives(context, resident, tests, rows, invalid);
-  const Count* positives = count_positives(context, rows, truths, totals);
+  mark_positives(context, resident, tests, rows);
+  count_positives(context, rows, positives, totals);
   if (rows.weighted) rows.units = batch.units ? *batch.units : find_units(context, rows, truths);
-
-  LoadedRows loaded{rows,
-                    {batch.units.value_or(rows.units), std::vector<Masses>(truths * rows.segments),
-                     std::vector<std::int64_t>(rows.segments, rows.count)},
-                    std::vector<Count>(truths)};
-  if (rows.weighted || rows.segmented) {
-    context.fetch(loaded.census.rows.data(), add_up_totals(context, rows, truths, totals, invalid), rows.segments);
+  census.units = batch.units.value_or(rows.units);
+  const bool is_plain = !rows.weighted && !rows.segmented;
+  if (!is_plain) {
+    context.fetch(census.rows.data(), add_up_totals(context, rows, truths, totals), segments);
+    context.fetch(census.totals.data(), totals, truths * segments);
   }
-  int any_invalid = 0;
-  context.fetch(loaded.census.totals.data(), totals, truths * rows.segments);
-  context.fetch(loaded.positives.data(), positives, truths);
-  context.fetch(&any_invalid, invalid, 1);
   context.wait();
-  if (any_invalid != 0) throw InvalidRows();
+  for (std::int64_t i = 0; is_plain && i < truths; ++i) census.totals[i] = plain_totals(batch.rows, positives[i]);
   return loaded;
 }
 

@@ -1,19 +1,20 @@
 // Reading loaded rows on the device.
 #pragma once
 
-#include <cuda/atomic>
-
 #include "platform.cuh"
 #include "rows.hpp"
 
 namespace scoresweep::detail::gpu {
 
-template <class T>
-__device__ cuda::atomic_ref<T, cuda::thread_scope_device> atomically(T& value) {
-  return cuda::atomic_ref<T, cuda::thread_scope_device>(value);
-}
+/// What CUDA's 64-bit atomics take, which `std::uint64_t` is not.
+using AtomicWord = unsigned long long;
 
-__device__ inline void set_flag(int* flag) { atomically(*flag).store(1, cuda::memory_order_relaxed); }
+__device__ inline void set_flag(volatile int* flag) { *flag = 1; }
+
+/// Looks first, so that threads do not queue to offer less than is there.
+__device__ inline void raise_to(AtomicWord* greatest, AtomicWord value) {
+  if (value > *static_cast<volatile AtomicWord*>(greatest)) atomicMax(greatest, value);
+}
 
 /// Values that one instruction loads or stores.
 template <class T, int kSize = 16 / sizeof(T)>

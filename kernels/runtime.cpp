@@ -50,6 +50,11 @@ Event make_event() {
   return Event(event);
 }
 
+void copy_and_wait(void* to, const void* from, std::int64_t bytes, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+  check(cudaStreamSynchronize(stream));
+}
+
 int Limits::shared_at_full_occupancy(int threads) const {
   const int blocks = std::max(threads_per_multiprocessor / threads, 1);
   return std::min(shared_per_block, shared_per_multiprocessor / blocks - shared_reserved_per_block);

@@ -28,6 +28,8 @@ PinnedMemory allocate_pinned(std::int64_t bytes);
 Stream make_stream();
 Event make_event();
 
+void copy_and_wait(void* to, const void* from, std::int64_t bytes, cudaStream_t stream);
+
 /// What kernels are sized from.
 struct Limits {
   int device = 0;
@@ -43,6 +45,12 @@ struct Limits {
 
 int current_device();
 Limits limits_of_current_device();
+
+/// Where kernels run.
+struct Queue {
+  const Limits limits = limits_of_current_device();
+  cudaStream_t stream = nullptr;
+};
 
 constexpr std::int64_t divide_up(std::int64_t size, std::int64_t unit) { return (size + unit - 1) / unit; }
 constexpr std::int64_t round_up(std::int64_t size, std::int64_t unit) { return divide_up(size, unit) * unit; }

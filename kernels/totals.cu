@@ -12,12 +12,12 @@ namespace {
 struct Cell {
   MassSum tp;
   MassSum fp;
-  std::uint64_t rows;
+  AtomicWord rows;
 
-  __device__ void add(Masses masses, std::uint64_t more_rows) {
+  __device__ void add(Masses masses, AtomicWord more_rows) {
     tp.add(masses.tp);
     fp.add(masses.fp);
-    atomically(rows).fetch_add(more_rows, cuda::memory_order_relaxed);
+    atomicAdd(&rows, more_rows);
   }
 };
 
@@ -56,7 +56,7 @@ __device__ void add_rows(const Rows& rows, int truth, std::int64_t first, std::i
 
 Units find_units(Context& context, const Rows& rows, std::int64_t truths) {
   // Doubles above zero have the order of their bits.
-  auto* largest_bits = context.zeros<std::uint64_t>(2);
+  auto* largest_bits = context.zeros<AtomicWord>(2);
   const std::int64_t threads = threads_over(context, rows);
   for_each_index(context, truths * threads, [=] __device__(std::int64_t i) {
     double positive = 0;
@@ -68,23 +68,17 @@ Units find_units(Context& context, const Rows& rows, std::int64_t truths) {
       if (marked && weight > positive) positive = weight;
       if (!marked && weight > negative) negative = weight;
     }
-    const auto offer = [](std::uint64_t& largest, double weight) {
-      const auto bits = bits_as<std::uint64_t>(weight);
-      if (bits > atomically(largest).load(cuda::memory_order_relaxed)) {
-        atomically(largest).fetch_max(bits, cuda::memory_order_relaxed);
-      }
-    };
-    offer(largest_bits[0], positive);
-    offer(largest_bits[1], negative);
+    raise_to(largest_bits, bits_as<AtomicWord>(positive));
+    raise_to(largest_bits + 1, bits_as<AtomicWord>(negative));
   });
-  std::array<std::uint64_t, 2> largest{};
+  std::array<AtomicWord, 2> largest{};
   context.fetch(largest.data(), largest_bits, 2);
   context.wait();
   return {unit_exponent(bits_as<double>(largest[0])), unit_exponent(bits_as<double>(largest[1]))};
 }
 
-const std::int64_t* add_up_totals(Context& context, const Rows& rows, std::int64_t truths, Masses* totals,
-                                  int* invalid) {
+const std::int64_t* add_up_totals(Context& context, const Rows& rows, std::int64_t truths, Masses* totals) {
+  int* invalid = context.invalid();
   const std::int64_t cells = truths * rows.segments;
   const std::int64_t copies = copies_of(cells);
   const std::int64_t threads = threads_over(context, rows);

@@ -1,7 +1,8 @@
 #include <thrust/sort.h>
+#include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system_error.h>
 
 #include <cub/device/device_reduce.cuh>
-#include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
 #include <scoresweep/error.hpp>
@@ -23,6 +24,25 @@ struct StockSums {
     return {a.twice_pairs_won + b.twice_pairs_won, a.precisions + b.precisions};
   }
 };
+
+struct ArenaAllocator {
+  using value_type = char;
+
+  Arena& arena;
+
+  char* allocate(std::ptrdiff_t bytes) { return arena.take<char>(bytes); }
+  void deallocate(char*, std::size_t) {}
+};
+
+template <class Score>
+void sort_by_score(Context& context, Score* scores, Count rows, std::uint8_t* labels) try {
+  const Arena::Scope temporaries(context.scratch);
+  ArenaAllocator allocator{context.scratch};
+  thrust::sort_by_key(thrust::cuda::par_nosync(allocator), scores, scores + rows, labels, thrust::greater<Score>());
+} catch (const thrust::system_error& error) {
+  check(static_cast<cudaError_t>(error.code().value()));
+  throw;
+}
 
 template <class T>
 T fetch_one(Context& context, const T* value) {
@@ -56,9 +76,7 @@ const Count* sort_and_find_ties(Context& context, const Column& column, std::uin
   } else {
     for_each_index(context, rows, [=] __device__(std::int64_t row) { scores[row] = value_at<Score>(column, row); });
   }
-  run_thrust(context.stream, context.scratch, [&](auto policy) {
-    thrust::sort_by_key(policy, scores, scores + rows, labels, thrust::greater<Score>());
-  });
+  sort_by_score(context, scores, rows, labels);
   auto* ends = context.scratch.take<Count>(rows);
   const auto ends_tie = [=] __device__(Count i) -> bool { return i + 1 == rows || scores[i] != scores[i + 1]; };
   run_cub(context, [&](void* storage, std::size_t& bytes) {
@@ -128,8 +146,7 @@ __global__ void read_columns(const __grid_constant__ ColumnGroup group) {
 DeviceCopy::DeviceCopy(const Column& host) : column_(host) {
   const std::int64_t bytes = host.size * size_of(host.type);
   memory_ = gpu::allocate_on_device(bytes);
-  gpu::check(cudaMemcpy(memory_.get(), host.data, bytes, cudaMemcpyDefault));
-  gpu::check(cudaStreamSynchronize(nullptr));
+  gpu::copy_and_wait(memory_.get(), host.data, bytes, nullptr);
   column_.data = memory_.get();
   column_.memory = Memory::device;
 }

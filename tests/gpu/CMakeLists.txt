@@ -1,4 +1,6 @@
-add_library(gpu_contenders OBJECT classes_test.cpp contenders.cpp large_inputs_test.cpp uncertainty_test.cpp)
+add_library(gpu_contenders OBJECT
+  classes_test.cpp contenders.cpp device_columns_test.cpp large_inputs_test.cpp uncertainty_test.cpp
+)
 target_link_libraries(gpu_contenders PUBLIC parity_suite)
 target_include_directories(gpu_contenders PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 

@@ -6,23 +6,22 @@
 #include <cstring>
 
 #include "backend/gpu.hpp"
-#include "runtime.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 class Relocating : public Backend {
  public:
-  Relocating(Workers& workers, Memory memory) : memory_(memory), backend_(make_gpu_backend(workers)) {}
+  Relocating(Workers& workers, Memory memory) : copies_(memory), backend_(make_gpu_backend(workers)) {}
 
   Census load(const Batch& batch) override {
     copies_.clear();
     batch_ = batch;
-    batch_.stream = stream_.get();
-    for (Truth& truth : batch_.truths) relocate(truth.labels);
-    for (Job& job : batch_.jobs) relocate(job.scores);
-    if (batch_.weights) relocate(*batch_.weights);
-    if (batch_.segments) relocate(batch_.segments->ids);
+    batch_.stream = copies_.stream();
+    for (Truth& truth : batch_.truths) copies_.relocate(truth.labels);
+    for (Job& job : batch_.jobs) copies_.relocate(job.scores);
+    if (batch_.weights) copies_.relocate(*batch_.weights);
+    if (batch_.segments) copies_.relocate(batch_.segments->ids);
     return backend_->load(batch_);
   }
 
@@ -30,34 +29,31 @@ class Relocating : public Backend {
   KeyedMasses judge(const ClassBatch& batch) override { return backend_->judge(batch); }
 
  private:
-  /// Device copies are not waited for: the back end must read them in the order of the stream.
-  void relocate(Column& column) {
-    column.memory = memory_;
-    if (column.size == 0) return;
-    const auto* first = static_cast<const std::byte*>(column.data);
-    const auto* last = static_cast<const std::byte*>(column.rows(column.size - 1, 1).data);
-    const auto [low, high] = std::minmax(first, last);
-    const std::int64_t bytes = high - low + size_of(column.type);
-    const std::int64_t misalignment = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(low) % 16);
-    std::byte* copy = nullptr;
-    if (memory_ == Memory::device) {
-      copy = copies_.emplace_back(gpu::allocate_on_device(misalignment + bytes)).get() + misalignment;
-      gpu::check(cudaMemcpyAsync(copy, low, bytes, cudaMemcpyDefault, stream_.get()));
-    } else {
-      copy = copies_.emplace_back(gpu::allocate_pinned(misalignment + bytes)).get() + misalignment;
-      std::memcpy(copy, low, bytes);
-    }
-    column.data = copy + (first - low);
-  }
-
-  Memory memory_;
-  gpu::Stream stream_ = gpu::make_stream();
-  std::vector<std::shared_ptr<std::byte>> copies_;
+  Relocator copies_;
   Batch batch_;
   std::unique_ptr<Backend> backend_;
 };
 
 }  // namespace
+
+void Relocator::relocate(Column& column) {
+  column.memory = memory_;
+  if (column.size == 0) return;
+  const auto* first = static_cast<const std::byte*>(column.data);
+  const auto* last = static_cast<const std::byte*>(column.rows(column.size - 1, 1).data);
+  const auto [low, high] = std::minmax(first, last);
+  const std::int64_t bytes = high - low + size_of(column.type);
+  const std::int64_t misalignment = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(low) % 16);
+  std::byte* copy = nullptr;
+  if (memory_ == Memory::device) {
+    copy = copies_.emplace_back(gpu::allocate_on_device(misalignment + bytes)).get() + misalignment;
+    gpu::check(cudaMemcpyAsync(copy, low, bytes, cudaMemcpyDefault, stream_.get()));
+  } else {
+    copy = copies_.emplace_back(gpu::allocate_pinned(misalignment + bytes)).get() + misalignment;
+    std::memcpy(copy, low, bytes);
+  }
+  column.data = copy + (first - low);
+}
 
 void need_gpu() {
   const GpuSearch search = find_gpus();

@@ -1,4 +1,4 @@
-// The CUDA sources as plain C++, in one unit so that Thrust is parsed once.
+// The CUDA sources as plain C++, in one unit so that their headers are parsed once.
 #include "block.cu"
 #include "calibrate.cu"
 #include "count.cu"

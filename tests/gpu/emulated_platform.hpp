@@ -1,8 +1,6 @@
 // The names that kernels/platform.cuh gets from a CUDA compiler and from CUB, on the emulator.
 #pragma once
 
-#include <thrust/execution_policy.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -24,6 +22,11 @@ inline int __clzll(long long bits) { return std::countl_zero(static_cast<unsigne
 template <class T>
 T atomicAdd(T* address, T value) {
   return std::exchange(*address, *address + value);
+}
+
+template <class T>
+T atomicMax(T* address, T value) {
+  return std::exchange(*address, std::max(*address, value));
 }
 
 template <class T>
@@ -81,7 +84,23 @@ struct BlockRadixSort {
   TempStorage& storage;
 };
 
-/// Asks for as much storage as CUB does, and leaves rubbish in it.
+// These ask for about as much storage as CUB does, and leave rubbish in it.
+struct DeviceScan {
+  template <class Terms, class T>
+  static cudaError_t InclusiveSum(void* storage, std::size_t& bytes, Terms terms, T* sums, std::int64_t count,
+                                  cudaStream_t stream) {
+    if (storage == nullptr) {
+      bytes = (count / 512 + 33) * (2 * sizeof(T) + 4) + 1024;
+      return cudaSuccess;
+    }
+    const scoresweep::emulator::Launch launch(stream);
+    std::memset(storage, 0xa5, bytes);
+    T sum{};
+    for (std::int64_t i = 0; i < count; ++i) sums[i] = sum = sum + terms[i];
+    return cudaGetLastError();
+  }
+};
+
 struct DeviceRadixSort {
   template <class Key, class Value>
   static cudaError_t SortPairs(void* storage, std::size_t& bytes, const Key* keys, Key* sorted_keys,
@@ -91,7 +110,7 @@ struct DeviceRadixSort {
       bytes = count * (sizeof(Key) + (values != nullptr ? sizeof(Value) : 0)) + count / 4 + 8192;
       return cudaSuccess;
     }
-    scoresweep::emulator::begin_launch(stream);
+    const scoresweep::emulator::Launch launch(stream);
     std::memset(storage, 0xa5, bytes);
     const Key mask = (~Key{0} >> (8 * sizeof(Key) - end_bit)) & (~Key{0} << first_bit);
     std::vector<std::pair<Key, unsigned>> order(count);
@@ -122,18 +141,11 @@ Layout& shared_memory() {
 }
 
 template <class... Arguments>
-void launch(Context& context, void (*kernel)(Arguments...), dim3 grid, int threads, std::size_t shared_bytes,
+void launch(const Queue& queue, void (*kernel)(Arguments...), dim3 grid, int threads, std::size_t shared_bytes,
             std::type_identity_t<Arguments>... arguments) {
-  emulator::begin_launch(context.stream);
+  const emulator::Launch launch(queue.stream);
   emulator::run_grid(grid, threads, shared_bytes, [&] { kernel(arguments...); });
   check(cudaGetLastError());
-}
-
-/// Thrust's CPU system.
-template <class Allocator>
-auto thrust_policy(cudaStream_t stream, Allocator&) {
-  emulator::begin_launch(stream);
-  return thrust::device;
 }
 
 }  // namespace scoresweep::detail::gpu

@@ -1,6 +1,7 @@
 // The CUDA runtime calls that the back end makes.
+#include <sys/mman.h>
+
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <map>
@@ -17,6 +18,8 @@ struct CUstream_st {
   [[nodiscard]] std::size_t issued() const { return done + queue.size(); }
 
   void run_until(std::size_t count) {
+    if (done >= count) return;
+    const scoresweep::emulator::DeviceAccess access;
     for (; done < count; ++done, queue.pop_front()) queue.front()();
   }
 };
@@ -39,6 +42,8 @@ struct Allocation {
   cudaMemoryType type;
 };
 
+thread_local int current_device = 0;
+int accesses = 0;
 std::map<const char*, Allocation, std::greater<>> allocations;
 std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
 
@@ -61,6 +66,12 @@ cudaMemoryType type_of_range(const void* start, std::size_t bytes) {
   return found->second.type;
 }
 
+void protect_device_memory(int protection) {
+  for (const auto& [start, allocation] : allocations) {
+    if (allocation.type == cudaMemoryTypeDevice) mprotect(const_cast<char*>(start), allocation.bytes, protection);
+  }
+}
+
 /// Does the work of a call, unless it is this call's turn to fail.
 template <class Work>
 cudaError_t call(Work work) {
@@ -71,8 +82,11 @@ cudaError_t call(Work work) {
 
 cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type, std::int64_t& total) {
   return call([&] {
-    if (posix_memalign(memory, 256, bytes) != 0) throw std::bad_alloc();
+    state.started.set(current_device);
+    *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (*memory == MAP_FAILED) throw std::bad_alloc();
     std::memset(*memory, 0xa5, bytes);
+    if (type == cudaMemoryTypeDevice) mprotect(*memory, bytes, PROT_NONE);
     allocations[static_cast<char*>(*memory)] = {bytes, type};
     total += static_cast<std::int64_t>(bytes);
     state.most_allocated = std::max(state.most_allocated, state.allocated);
@@ -82,8 +96,10 @@ cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type, std:
 
 cudaError_t release(void* memory, std::int64_t& total) {
   drain_all();
-  total -= static_cast<std::int64_t>(allocations.extract(static_cast<char*>(memory)).mapped().bytes);
-  std::free(memory);
+  state.started.set(current_device);
+  const std::size_t bytes = allocations.extract(static_cast<char*>(memory)).mapped().bytes;
+  total -= static_cast<std::int64_t>(bytes);
+  munmap(memory, bytes);
   return cudaSuccess;
 }
 
@@ -100,7 +116,15 @@ int attribute_of(const Device& device, cudaDeviceAttr attribute) {
 
 }  // namespace
 
-void begin_launch(cudaStream_t stream) {
+DeviceAccess::DeviceAccess() {
+  if (accesses++ == 0) protect_device_memory(PROT_READ | PROT_WRITE);
+}
+
+DeviceAccess::~DeviceAccess() {
+  if (--accesses == 0) protect_device_memory(PROT_NONE);
+}
+
+Launch::Launch(cudaStream_t stream) {
   ++state.launches;
   drain(stream);
 }
@@ -130,11 +154,11 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return call([&] { state.current_device = device; });
+  return call([&] { state.started.set(current_device = device); });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return call([&] { *device = state.current_device; });
+  return call([&] { *device = current_device; });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
@@ -177,6 +201,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 
 cudaError_t cudaMemsetAsync(void* memory, int byte, std::size_t bytes, cudaStream_t stream) {
   if (type_of_range(memory, bytes) != cudaMemoryTypeDevice) throw std::logic_error("a memset of host memory");
+  ++state.copies;
   return call([&] { stream_of(stream).queue.emplace_back([=] { std::memset(memory, byte, bytes); }); });
 }
 
@@ -185,6 +210,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   if ((type_of_range(from, bytes) == cudaMemoryTypeDevice) == (type_of_range(to, bytes) == cudaMemoryTypeDevice)) {
     throw std::logic_error("a copy that does not go between the host and the device");
   }
+  ++state.copies;
   return call([&] { stream_of(stream).queue.emplace_back([=] { std::memcpy(to, from, bytes); }); });
 }
 

@@ -1,10 +1,12 @@
 // A GPU emulated on one CPU thread, just far enough to run the back end's real kernels and its calls to CUDA.
-// It finds wrong logic, missing barriers, uninitialised memory, exceeded limits and missing waits between streams. It
-// says nothing about speed, or about races between threads that no barrier is meant to separate.
+// It finds wrong logic, missing barriers, uninitialised memory, exceeded limits, missing waits between streams, and
+// host code that touches device memory. It says nothing about speed, or about races that no barrier is meant to
+// prevent.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -29,7 +31,6 @@ constexpr Device kTiny{2, 5 * 1024, 60 << 10, 59 << 10, 2 << 20, false};
 /// What tests set, and what they read back.
 struct State {
   Device device = kH100;
-  int current_device = 0;
   int driver_version = CUDART_VERSION;
   std::int64_t calls_until_failure = -1;  ///< when it reaches zero, that one call fails
 
@@ -39,12 +40,23 @@ struct State {
   std::int64_t launches = 0;  ///< of kernels and of library algorithms
   std::int64_t synchronisations = 0;
   std::int64_t pinned = 0;  ///< bytes
+  std::int64_t copies = 0;  ///< and memsets
+  std::bitset<2> started;   ///< the devices that have been given a context
 };
 
 inline State state;
 
-/// Work is queued, and put off for as long as its stream allows. This runs it, ahead of a launch.
-void begin_launch(cudaStream_t stream);
+/// Device memory can be touched only while one of these lives.
+struct DeviceAccess {
+  DeviceAccess();
+  DeviceAccess(const DeviceAccess&) = delete;
+  ~DeviceAccess();
+};
+
+/// Work is queued, and put off for as long as its stream allows. This runs it, and then lives as long as a kernel does.
+struct Launch : DeviceAccess {
+  explicit Launch(cudaStream_t stream);
+};
 
 bool all_streams_are_idle();
 

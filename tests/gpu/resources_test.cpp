@@ -1,9 +1,13 @@
 // What only an emulated device lets a test see or cause: memory, launches, waits and failures.
 #include <gtest/gtest.h>
 
+#include <thread>
+
 #include <scoresweep/error.hpp>
 
+#include "arena.hpp"
 #include "backend/gpu.hpp"
+#include "class_samples.hpp"
 #include "contenders.hpp"
 #include "emulator.hpp"
 #include "parity_checks.hpp"
@@ -24,7 +28,10 @@ const Questions& two_areas() {
 class Emulated : public testing::Test {
  protected:
   void SetUp() override { state = {}; }
-  void TearDown() override { state = {}; }
+  void TearDown() override {
+    state = {};
+    cudaSetDevice(0);
+  }
 
   Batch batch_of(std::int64_t rows, double prevalence, int jobs = 1, Type type = Type::float32) {
     const Column labels = samples_.labels(rows, prevalence);
@@ -80,6 +87,15 @@ TEST_F(Emulated, LaunchesDoNotGrowWithQuestionsOrJobs) {
     return std::pair(state.launches, state.synchronisations);
   };
   EXPECT_EQ(cost(40, 30), cost(1, 1));
+}
+
+TEST_F(Emulated, ASmallCallTakesFewLaunchesAndCopies) {
+  const auto backend = make_resident_backend(workers_);
+  const Batch batch = batch_of(10'000, 0.05);
+  backend->load(batch);
+  backend->measure({.areas = two_areas().areas, .goals = {{Goal::Kind::youden}, {Goal::Kind::fpr_at_most, 0.01}}});
+  EXPECT_LE(state.launches, 9);
+  EXPECT_LE(state.copies - 2, 4);  // the first two bring the columns
 }
 
 TEST_F(Emulated, AsManyRowsAsPromisedFitWhateverIsAsked) {
@@ -148,9 +164,43 @@ TEST_F(Emulated, MemoryMovesToTheCurrentDevice) {
   const auto backend = make_gpu_backend(workers_);
   expect_same_answers(*backend, batch, two_areas());
   const std::int64_t allocations = std::exchange(state.allocations, 0);
-  state.current_device = 1;
+  cudaSetDevice(1);
   expect_same_answers(*backend, batch, two_areas());
   EXPECT_EQ(state.allocations, allocations);
+}
+
+TEST_F(Emulated, FreeingStartsNoOtherDevice) {
+  cudaSetDevice(1);
+  auto backend = make_gpu_backend(workers_);
+  expect_same_answers(*backend, batch_of(1000, 0.1), two_areas());
+  std::jthread([&] { backend.reset(); }).join();
+  EXPECT_EQ(state.allocated + state.pinned, 0);
+  EXPECT_FALSE(state.started[0]);
+}
+
+TEST_F(Emulated, MemoryPastThePlanIsFreedWithItsScope) {
+  gpu::Arena arena;
+  arena.reset(0);
+  const std::int64_t planned = state.allocated;
+  for (int replicate = 0; replicate < 3; ++replicate) {
+    const gpu::Arena::Scope temporaries(arena);
+    arena.take<std::byte>(1 << 20);
+    EXPECT_EQ(state.allocated, planned + (1 << 20));
+  }
+}
+
+TEST_F(Emulated, ClassesAreJudgedWithinTheMemoryThatIsFree) {
+  state.device.memory = 8 << 20;
+  const ClassDataset dataset = sample_classes(samples_, {.rows = 3000, .classes = 30, .multilabel = true});
+  const ClassRequest request{.areas = false};
+  expect_same_report(Evaluator({Device::gpu}).evaluate_classes(dataset, request),
+                     Evaluator({Device::cpu}).evaluate_classes(dataset, request));
+}
+
+TEST_F(Emulated, TheHostCannotTouchDeviceMemory) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const gpu::DeviceMemory memory = gpu::allocate_on_device(1);
+  EXPECT_DEATH(*static_cast<volatile std::byte*>(memory.get()) = std::byte{}, "");
 }
 
 TEST_F(Emulated, DownloadPacksAnyStride) {
