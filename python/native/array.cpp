@@ -11,6 +11,7 @@
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
+#include "call.hpp"
 #include "ingest/numbers.hpp"
 #include "spill/extents.hpp"
 #include "support/buffer.hpp"
@@ -170,7 +171,9 @@ void bind_array(nb::module_& module) {
       .def("with_dictionary", &Array::with_dictionary)
       .def("on_host",
            [](Array array, std::uintptr_t stream) {
+             Call call({.gpu = array.gpu()});  // a default stream is that of the current device
              array.cells(std::bit_cast<CUstream_st*>(stream));
+             call.finish(0);
              return array;
            })
       .def("split", &Array::split)
