@@ -93,32 +93,33 @@ JsonObject ChartData::compose(std::int64_t most_models,
   RowsByModel own_rows = by_model(intervals, headline_rows);
   RowsByModel paired_rows = by_model(comparisons, headline_rows);
   RowsByModel slice_rows = by_model(intervals, [&](const Table& table) { return rows_of_metric(table, main.name); });
+  JsonObject data{{"model_count", Value(subjects_.models())},
+                  {"slice_count", Value(subjects_.slices() - 1)},
+                  {"slice_metric", Value(main.name)}};
+  const std::map<std::int64_t, double> steps = add_series(data);
   const auto describe = [&](std::int64_t model) {
     JsonObject own{{"name", mention(name(model))},
                    {"overall", main.table.cell({model}, main.field)},
                    {"slices", weakest_slices(model, slice_rows[name(model)])}};
+    if (!steps.empty()) own.emplace("step", Value(steps.at(model)));
     if (report_.find("reliability") != nullptr) own.emplace("reliability", reliability(model));
     if (intervals != nullptr) own.emplace("intervals", estimates(*intervals, own_rows[name(model)], "value"));
     if (comparisons != nullptr) own.emplace("comparisons", estimates(*comparisons, paired_rows[name(model)], "delta"));
     add_own(own, model);
     return own;
   };
-  JsonObject data{{"models", Json::list(ranking_ | std::views::take(most_models), describe)},
-                  {"model_count", Value(subjects_.models())},
-                  {"slice_count", Value(subjects_.slices() - 1)},
-                  {"slice_metric", Value(main.name)}};
+  data.emplace("models", Json::list(ranking_ | std::views::take(most_models), describe));
   if (comparisons != nullptr && comparisons->size() > 0)
     data.emplace("baseline", mention(comparisons->text(0, "baseline")));
-  add_series(data);
   return data;
 }
 
-void ChartData::add_series(JsonObject& data) const {
+std::map<std::int64_t, double> ChartData::add_series(JsonObject& data) const {
   std::vector<std::string> names;
   names.reserve(subjects_.models());
   for (std::int64_t model = 0; model < subjects_.models(); ++model) names.push_back(name(model));
   const std::optional<Checkpoints> checkpoints = Checkpoints::among(names);
-  if (!checkpoints) return;
+  if (!checkpoints) return {};
   JsonObject metrics;
   for (const Metric& metric : metrics_) {
     metrics.emplace(metric.name, Json::list(std::views::values(checkpoints->models), [&](std::int64_t model) {
@@ -128,6 +129,9 @@ void ChartData::add_series(JsonObject& data) const {
   const Json steps = Json::list(std::views::keys(checkpoints->models), [](double step) { return Value(step); });
   data.emplace("series",
                JsonObject{{"pattern", mention(checkpoints->pattern)}, {"steps", steps}, {"metrics", metrics}});
+  std::map<std::int64_t, double> by_model;
+  for (const auto& [step, model] : checkpoints->models) by_model.emplace(model, step);
+  return by_model;
 }
 
 /// The heaviest bins.

@@ -7,6 +7,7 @@
 #include "report/eval_tables.hpp"
 #include "report/html.hpp"
 #include "report/page.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -27,7 +28,8 @@ RowKey recommended(const EvalTables& tables) {
 }
 
 std::string flags(const EvalTables& tables, RowKey point) {
-  return tables.points.number(point, "threshold") ? "scores " + tables.condition(point) : "nothing";
+  if (!tables.points.number(point, "threshold")) return "nothing";
+  return "scores " + replaced(tables.condition(point), ' ', "\u00a0");  // no line ends with the sign
 }
 
 void add_answer(Page& page, const EvalTables& tables, RowKey at) {

@@ -32,7 +32,9 @@ std::string rounded(double value, int decimals, double whole = 0) {
 
 }  // namespace
 
-std::string decimal(Figure value) { return decimal_beside(value, 1); }
+std::string decimal(Figure value) {
+  return std::abs(value.value_or(0)) < 1000 ? decimal_beside(value, 1) : amount(value);
+}
 
 std::string decimal_beside(Figure value, double limit) { return value ? rounded(*value, 4, limit) : kUndefined; }
 

@@ -13,7 +13,7 @@ namespace scoresweep::detail {
 /// None is an undefined value, and reads "n/a".
 using Figure = std::optional<double>;
 
-/// An area or another score near 0 to 1: "0.9213", "0.000412".
+/// An area or another score near 0 to 1: "0.9213", "0.000412". A large value, such as a cost, reads as an amount.
 std::string decimal(Figure value);
 
 /// The same, with as many digits as tell it from `limit`.

@@ -47,7 +47,8 @@ class ChartData {
 
  private:
   [[nodiscard]] std::string name(std::int64_t model) const { return subjects_.text({model}, "model"); }
-  void add_series(JsonObject& data) const;
+  /// Returns each model's step, if they are checkpoints.
+  std::map<std::int64_t, double> add_series(JsonObject& data) const;
   [[nodiscard]] Json reliability(std::int64_t model) const;
   [[nodiscard]] Json weakest_slices(std::int64_t model, std::span<const std::int64_t> interval_rows) const;
 

@@ -5,7 +5,6 @@ import json
 import re
 import shlex
 import shutil
-import subprocess
 
 import numpy as np
 import pyarrow as pa
@@ -13,30 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-needs_browser = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 
 MARKUP = ["</script><img src=x>", "<b>&amp;</b>", "<!--<script>%{x}"]
-
-CATCH_ERRORS = """<script>
-window.errors = [];
-for (const kind of ["error", "unhandledrejection", "securitypolicyviolation"]) {
-  addEventListener(kind, (event) => errors.push(`${kind}: ${event.message ?? event.reason ?? event.blockedURI}`));
-}
-</script>"""
-
-PROBE = """<script type="module">
-const $ = (id) => document.getElementById(id);
-const settle = () => new Promise((done) => setTimeout(done, 200));
-const texts = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent);
-async function move(id, stop) {
-  $(id).value = stop;
-  $(id).dispatchEvent(new Event("input"));
-  await settle();
-}
-await settle();
-const found = await (async () => { BODY })();
-document.body.textContent = JSON.stringify({ errors, found });
-</script>"""
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True}
+CELLS = ("tp", "fn", "fp", "tn")
 
 
 def save(scoresweep, command, columns, *options):
@@ -50,18 +29,53 @@ def data_of(page):
     return json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
 
 
-def in_browser(scoresweep, page, body, width=1200):
-    """What a function with this body returns in the loaded page, where nothing may go wrong."""
-    probed = page.replace("<title>", CATCH_ERRORS + "<title>", 1) + PROBE.replace("BODY", body)
-    path = scoresweep.write("probed.html", probed)
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]
-    options += [f"--user-data-dir={scoresweep.folder / 'profile'}", f"--window-size={width},900"]
-    done = subprocess.run(
-        [CHROMIUM, *options, "--virtual-time-budget=20000", path.as_uri()], capture_output=True, text=True, timeout=120
-    )
-    result = json.loads(html.unescape(re.search(r"<body>(\{\"errors.*)</body>", done.stdout, re.S)[1]))
-    assert result["errors"] == []
-    return result["found"]
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("Chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def show(browser, scoresweep):
+    """Opens the saved page, in which nothing may go wrong and nothing more may be fetched."""
+    address, faults = (scoresweep.folder / "page.html").as_uri(), []
+
+    def open_page(**device):
+        tab = browser.new_page(offline=True, **device)
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("console", lambda message: faults.append(message.text))
+        tab.on("request", lambda request: request.url == address or faults.append(request.url))
+        tab.goto(address)
+        return tab
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert faults == []
+
+
+def texts(tab, selector):
+    """Once the charts have been drawn."""
+    tab.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done)))")
+    return tab.locator(selector).all_text_contents()
+
+
+def matrix(tab):
+    return texts(tab, ".matrix b")
+
+
+def counts(point):
+    return [f"{point[cell]:,.0f}" for cell in CELLS]
+
+
+def traces(tab, chart):
+    return tab.eval_on_selector(f"#{chart}", "(plot) => plot.data")
+
+
+def overflow(tab):
+    return tab.evaluate("document.documentElement.scrollWidth - 360")
 
 
 def scored(names, rows=4000, seed=1):
@@ -107,81 +121,114 @@ def test_it_never_replaces_an_input(scoresweep, four_rows):
     assert "in.csv" in scoresweep.error(*four_rows, "--html", "in.csv")
 
 
-@needs_browser
-def test_precision_collapses_while_the_roc_curve_stays(scoresweep):
-    page, report = save(scoresweep, "eval", scored(["s"]), "--score", "s", "--at", "fpr=0.05", "--hull")
-    body = """const cells = () => texts("#tp, #fn, #fp, #tn, #precision");
-        const look = () => ({ cells: cells(), roc: JSON.stringify($("roc").data[1]) });
-        const observed = look();
-        await move("prevalence", 6);
-        await move("volume", 13);
-        const rare = { ...look(), sliders: texts("output").slice(1) };
-        await move("threshold", 0);
-        return { observed, rare, none: look() };"""
-    found = in_browser(scoresweep, page, body)
-    point = report["points"][0]
-    assert found["observed"]["cells"][:4] == [f"{point[cell]:,}" for cell in ("tp", "fn", "fp", "tn")]
-    assert found["rare"]["sliders"] == ["0.1%", "1,000,000"]
+def test_precision_collapses_while_the_roc_curve_stays(scoresweep, show):
+    _, report = save(scoresweep, "eval", scored(["s"]), "--score", "s", "--at", "fpr=0.05", "--hull")
+    point, tab = report["points"][0], show()
+    assert matrix(tab) == counts(point)
+    roc = traces(tab, "roc")[1]
+    tab.fill("#prevalence", "6")
+    tab.fill("#volume", "13")
+    assert texts(tab, "output")[1:] == ["0.1%", "1,000,000"]
     tp, fp = 1000 * point["recall"], 999_000 * point["fpr"]
-    assert found["rare"]["cells"][2::2] == [f"{fp:,.0f}", f"{100 * tp / (tp + fp):.3g}%"]
-    assert found["rare"]["roc"] == found["observed"]["roc"]
-    assert found["none"]["cells"] == ["0", "1,000", "0", "999,000", "n/a"]
+    assert texts(tab, "#fp, #precision") == [f"{fp:,.0f}", f"{100 * tp / (tp + fp):.3g}%"]
+    assert traces(tab, "roc")[1] == roc
 
 
-@needs_browser
-def test_markup_in_names_stays_text(scoresweep):
+def test_every_control_works_by_keyboard(scoresweep, show):
+    columns = scored(["old", "new"])
+    _, report = save(scoresweep, "eval", columns, "--score", "old,new", "--at", "fpr=0.05,max-f1")
+    points = {(row["model"], row["rule"]): row for row in report["points"]}
+    y, tab = columns["y"], show()
+
+    def press(*keys):
+        for key in keys:
+            tab.keyboard.press(key)
+
+    press("Tab", "ArrowDown")
+    assert (texts(tab, ".legend .chosen"), matrix(tab)) == (["old"], counts(points["old", "fpr=0.05"]))
+    press("Tab", "ArrowRight")
+    flagged = columns["old"] >= np.float32(texts(tab, "output")[0].split()[-1])
+    assert flagged.sum() > points["old", "fpr=0.05"]["tp"] + points["old", "fpr=0.05"]["fp"]
+    assert matrix(tab)[::2] == [f"{flagged[y == label].sum():,}" for label in (1, 0)]
+    press("Tab", "Tab", "Enter")
+    assert (texts(tab, "[aria-pressed=true]"), matrix(tab)) == (["max-f1"], counts(points["old", "max-f1"]))
+    press("Tab", "End", "Tab", "Home", "Shift+Tab", "Shift+Tab", "Shift+Tab", "Shift+Tab", "Home")
+    assert (matrix(tab), texts(tab, "#precision")) == (["0", "90", "0", "10"], ["n/a"])
+    press(*["Tab"] * 5, "Space")
+    assert "0.1%" in texts(tab, "#roc .xtick")
+    press("Tab", "7")
+    assert texts(tab, "#cost") == ["630"]
+
+
+def test_markup_in_names_stays_text(scoresweep, show):
     columns = scored(MARKUP) | {"part": np.resize(MARKUP, 4000)}
     options = [word for name in MARKUP for word in ("--score", name)] + ["--by", "part", "--calibration"]
-    page, _ = save(scoresweep, "eval", columns, *options, "--baseline", MARKUP[0], "--bootstrap", 20)
-    body = """Plotly.Fx.hover("slices", [{ curveNumber: 2, pointNumber: 0 }]);
-        await settle();
-        return { legend: texts("#roc .legendtext"), ticks: texts("#slices .ytick"), hover: texts(".hovertext")[0],
-                 menu: texts("#toolbar option"), images: document.images.length, charts: texts(".chart h2") };"""
-    found = in_browser(scoresweep, page, body)
-    assert found["legend"] == found["menu"] == MARKUP[::-1]
-    assert "part=<b>&amp;</b>" in found["ticks"]
-    assert any(found["hover"].startswith(f"part={name}: ") for name in MARKUP)
-    assert found["images"] == 0
-    assert found["charts"][3:] == ["Reliability", "Weakest slices", f"Against {MARKUP[0]}", "Intervals"]
+    save(scoresweep, "eval", columns, *options, "--baseline", MARKUP[0], "--bootstrap", 20)
+    tab = show()
+    assert texts(tab, ".legend span") == texts(tab, "#toolbar option") == MARKUP[::-1]
+    assert {f"part={name}" for name in MARKUP} == set(texts(tab, "#slices .ytick"))
+    tab.evaluate('Plotly.Fx.hover("slices", [{ curveNumber: 2, pointNumber: 0 }])')
+    assert tab.text_content(".hovertext").startswith(tuple(f"part={name}: " for name in MARKUP))
+    assert texts(tab, "img") == []
+    assert texts(tab, ".chart h2")[3:] == ["Reliability", "Weakest slices", f"Against {MARKUP[0]}", "Intervals"]
 
 
-@needs_browser
-def test_five_hundred_checkpoints_on_a_phone(scoresweep):
+def test_five_hundred_checkpoints_on_a_phone(scoresweep, show):
     columns = scored([f"step_{50 * step}" for step in range(500)], 2000) | {"part": np.arange(2000) % 40}
     page, report = save(scoresweep, "eval", columns, "--score", "step_*", "--by", "part", "--bins", 100, "--hull")
     assert len(page.encode()) < 10e6
-    body = """const { scrollWidth, clientWidth } = document.documentElement;
-        const series = $("series").data.find((line) => line.name === "roc_auc");
-        return { overflow: scrollWidth - clientWidth, series };"""
-    found = in_browser(scoresweep, page, body, width=500)
-    assert found["overflow"] == 0
-    overall = {row["model"]: row["roc_auc"] for row in report["summary"] if not row["slice"]}
-    assert found["series"]["x"] == list(range(0, 25_000, 50))
-    assert found["series"]["y"] == [overall[f"step_{step}"] for step in found["series"]["x"]]
+    tab = show(**PHONE)
+    overall = {row["model"]: row for row in report["summary"] if not row["slice"]}
+    best = max(overall, key=lambda model: overall[model]["average_precision"])
+    assert texts(tab, ".legend .chosen") == [best]
+    assert f"step_{tab.eval_on_selector('#series', '(plot) => plot.layout.shapes[0].x0')}" == best
+    series = next(line for line in traces(tab, "series") if line["name"] == "roc_auc")
+    assert series["x"] == list(range(0, 25_000, 50))
+    assert series["y"] == [overall[f"step_{step}"]["roc_auc"] for step in series["x"]]
+    assert overflow(tab) == 0
 
 
-@needs_browser
+def test_billions_stay_exact_and_on_one_line_of_a_phone(scoresweep, show):
+    scoresweep.write("in.csv", "s,pos,neg\n3,123456789,7\n2,987654321,43210987\n1,5555,9876543210\n")
+    scoresweep("eval", "in.csv", "--counts", "pos,neg", "--score", "s", "--html", "page.html")
+    tab = show(**PHONE)
+    assert matrix(tab) == ["1,111,111,110", "5,555", "43,210,994", "9,876,543,210"]
+    lines = """(figures) => figures.map((figure) => {
+        const text = new Range();
+        text.selectNodeContents(figure);
+        return text.getClientRects().length;
+    })"""
+    assert set(tab.eval_on_selector_all("dd, .matrix b", lines)) == {1}
+    assert overflow(tab) == 0
+
+
+def test_the_charts_follow_a_change_to_dark_mode_and_the_sliders_stay(scoresweep, show):
+    save(scoresweep, "eval", scored(["s"]), "--score", "s")
+    tab = show()
+    tab.fill("#threshold", "9")
+    before, light = matrix(tab), traces(tab, "roc")[1]["line"]["color"]
+    tab.emulate_media(color_scheme="dark")
+    tab.wait_for_selector("#roc .js-line[style*='stroke: rgb(86, 180, 233)']", state="attached")
+    assert (matrix(tab), light) == (before, "#0072b2")
+
+
 @pytest.mark.parametrize(
     ("y", "s", "charts"), [([0, 0], [0.1, 0.2], 0), ([0, 1], [0.5, 0.5], 3), ([0, 1, 1], [-np.inf, 0, np.inf], 3)]
 )
-def test_degenerate_inputs(scoresweep, y, s, charts):
-    page, _ = save(scoresweep, "eval", {"y": y, "s": s}, "--score", "s", "--at", "top=1", "--at", "max-f1", "--hull")
-    assert in_browser(scoresweep, page, 'return texts(".main-svg .xtitle").length;') == charts
+def test_degenerate_inputs(scoresweep, show, y, s, charts):
+    save(scoresweep, "eval", {"y": y, "s": s}, "--score", "s", "--at", "top=1", "--at", "max-f1", "--hull")
+    assert len(texts(show(), ".main-svg .xtitle")) == charts
 
 
-@needs_browser
-def test_classes(scoresweep):
+def test_classes(scoresweep, show):
     a, b, c = MARKUP
-    page, _ = save(scoresweep, "classes", {"y": [a, a, a, a, b, b, c], "p": [a, a, a, b, b, b, a]}, "--pred", "p")
-    body = """return { names: texts("#confusion .ytick"), shares: $("confusion").data[0].z,
-        bars: texts("#classes .ytick") };"""
-    found = in_browser(scoresweep, page, body)
-    shares = {
-        actual: dict(zip(found["names"], row, strict=True))
-        for actual, row in zip(found["names"], found["shares"], strict=True)
-    }
+    save(scoresweep, "classes", {"y": [a, a, a, a, b, b, c], "p": [a, a, a, b, b, b, a]}, "--pred", "p")
+    tab = show()
+    names = texts(tab, "#confusion .ytick")
+    rows = zip(names, traces(tab, "confusion")[0]["z"], strict=True)
+    shares = {actual: dict(zip(names, row, strict=True)) for actual, row in rows}
     assert shares == {a: {a: 0.75, b: 0.25, c: 0}, b: {a: 0, b: 1, c: 0}, c: {a: 1, b: 0, c: 0}}
-    assert found["bars"] == [c, a, b]
+    assert texts(tab, "#classes .ytick") == [c, a, b]
 
 
 def test_many_classes_keep_their_commonest_confusion(scoresweep):

@@ -1,20 +1,40 @@
-// The other charts. Each adds itself if the report has its table, and may return a function that follows the model.
+// The other charts. Each adds itself if the report has its table, and returns what draws it for a chosen model.
 const figure = (value) =>
   Number.isFinite(value) ? value.toLocaleString("en", { maximumSignificantDigits: 4 }) : (value ?? "n/a");
 const tall = (rows, each = 22) => 70 + each * Math.max(rows, 3);
 const cut = (shown, count, noun) => (shown < count ? `These are ${amount(shown)} of ${amount(count)} ${noun}.` : "");
 
+/** One for all the charts that show several models. */
+function legend() {
+  if (data.models.length === 1 || !(data.models[0].curve || data.models[0].reliability)) return;
+  const rank = ({ model }) => data.models.indexOf(model);
+  return (chosen) => {
+    const entry = ({ model, line }) =>
+      element("span", { className: model === chosen ? "chosen" : "", style: `--mark: ${line.color}` }, model.name);
+    const drawn = contenders(chosen).sort((a, b) => rank(a) - rank(b));
+    byId("legend").replaceChildren(...drawn.map(entry));
+  };
+}
+
 function seriesChart() {
   if (!data.series) return;
   const { pattern, steps, metrics } = data.series;
-  const traces = Object.entries(metrics).map(([name, values], place) => ({
+  const trace = ([name, values], place) => ({
     name,
     x: steps,
     y: values,
     mode: steps.length > 60 ? "lines" : "lines+markers",
-    line: { dash: place === 0 ? "solid" : "dot" },
-  }));
-  new Chart("series", "Checkpoints", { wide: true }).draw(traces, { x: { title: tick(pattern) }, hovermode: "x" });
+    line: { color: theme(place === 0 ? "ink" : "muted"), width: 1.5, dash: place === 0 ? "solid" : "dot" },
+  });
+  const chart = new Chart("series", "Checkpoints", { wide: true });
+  return ({ name, step }) =>
+    chart.draw(Object.entries(metrics).map(trace), {
+      x: { title: tick(pattern) },
+      shapes: [{ type: "line", x0: step, x1: step, yref: "paper", y0: 0, y1: 1, line: { color: theme("accent") } }],
+      hovermode: "x",
+      showlegend: true,
+      caption: `The upright line is ${name}.`,
+    });
 }
 
 function reliabilityChart() {
@@ -22,7 +42,7 @@ function reliabilityChart() {
   const chart = new Chart("reliability", "Reliability");
   const describe = (bin) =>
     `${amount(bin.weight)} rows: predicted ${percent(bin.mean_score)}, observed ${percent(bin.positive_rate)}`;
-  const trace = ({ model: { reliability: bins }, style }) => {
+  const trace = ({ model: { reliability: bins }, line }) => {
     const heaviest = Math.max(...bins.map((bin) => bin.weight));
     return {
       x: bins.map((bin) => bin.mean_score),
@@ -31,7 +51,7 @@ function reliabilityChart() {
       marker: { size: bins.map((bin) => 4 + 9 * Math.sqrt(bin.weight / heaviest)), opacity: 1 },
       cliponaxis: false,
       ...hovers(bins.map(describe)),
-      ...style,
+      line,
     };
   };
   return (model) =>
@@ -64,7 +84,6 @@ function drawDots(chart, rows, { title, reference, caption, least = 0 }) {
     x: { title, type: "linear" },
     y: { ...namesAxis(rows.map((row) => row.name)), showgrid: true },
     height: Math.max(tall(rows.length), least),
-    showlegend: false,
     caption,
   });
 }
@@ -74,7 +93,9 @@ function estimatesChart(table, title, options) {
   const models = data.models.filter((model) => model[table]?.length).slice(0, 20);
   if (models.length === 0) return;
   const metrics = models[0][table].map((row) => row.metric);
-  const draw = (chosen) => {
+  let chosen = 0;
+  const draw = (metric = chosen) => {
+    chosen = metric;
     const rowOf = (model) => ({ name: model.name, ...model[table].find((row) => row.metric === metrics[chosen]) });
     const isRate = (row) => !row.metric.startsWith("cost");
     const ownRows = () => models[0][table].filter(isRate).map((row) => ({ name: row.metric, ...row }));
@@ -85,7 +106,7 @@ function estimatesChart(table, title, options) {
     });
   };
   const chart = new Chart(table, title, { controls: models.length > 1 ? [menu("in", metrics, draw)] : [] });
-  draw(0);
+  return () => draw();
 }
 
 const intervalsChart = () =>
@@ -109,12 +130,13 @@ function slicesChart() {
 function confusionChart() {
   if (!data.models[0].confusion) return;
   const chart = new Chart("confusion", "Confusion", { wide: true });
+  const briefly = (share) => (share < 0.01 ? "<1%" : share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
   return ({ confusion: { names, cells }, class_count: count }) => {
     const grid = (blank) => names.map(() => names.map(() => blank));
     const [z, text, hovertext] = [grid(0), grid(""), grid("")];
     for (const { actual, predicted, count, share_of_actual: share } of cells) {
       z[actual][predicted] = share;
-      text[actual][predicted] = percent(share);
+      text[actual][predicted] = literal(briefly(share));
       hovertext[actual][predicted] = literal(
         `${names[actual]} taken for ${names[predicted]}: ${amount(count)} (${percent(share)})`,
       );
@@ -130,30 +152,17 @@ function confusionChart() {
       text,
       hovertext,
       hoverinfo: "text",
+      texttemplate: labelled ? "%{text}" : "",
+      colorscale: [0, 0.1, 0.4, 1].map((share, place) => [share, palette("heat")[place]]),
       showscale: !labelled,
+      colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".0%" },
     };
-    const colorscale = [
-      [0, "#f4f7fa"],
-      [0.1, "#c4ddee"],
-      [0.4, "#5aa5d2"],
-      [1, "#004a78"],
-    ];
-    chart.draw(
-      [
-        {
-          ...heat,
-          colorscale,
-          texttemplate: labelled ? "%{text}" : "",
-          colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".0%" },
-        },
-      ],
-      {
-        x: { ...namesAxis(names), title: "predicted", range: [-0.5, names.length - 0.5] },
-        y: { ...namesAxis(names), title: "actual" },
-        height: Math.max(tall(names.length), 340),
-        caption: `As a share of the actual class. ${cut(names.length, count, "classes, those confused most often")}`,
-      },
-    );
+    chart.draw([heat], {
+      x: { ...namesAxis(names), title: "predicted", range: [-0.5, names.length - 0.5], autotickangles: [0, -90] },
+      y: { ...namesAxis(names), title: "actual" },
+      height: Math.max(tall(names.length), 340),
+      caption: `As a share of the actual class. ${cut(names.length, count, "classes, those confused most often")}`,
+    });
   };
 }
 
@@ -174,7 +183,8 @@ function classesChart() {
       y: namesAxis(classes.map((row) => row.class)),
       height: Math.max(tall(classes.length), 340),
       bargap: 0.3,
-      caption: `By F1. ${cut(classes.length, count, "classes")}`,
+      showlegend: true,
+      caption: `In order of F1. ${cut(classes.length, count, "classes")}`,
     });
   };
 }
@@ -186,6 +196,7 @@ function explorerCharts() {
 }
 
 const charts = [
+  legend,
   explorerCharts,
   confusionChart,
   classesChart,
@@ -196,7 +207,12 @@ const charts = [
   intervalsChart,
 ];
 const followers = charts.map((add) => add()).filter(Boolean);
-const choose = (rank) => followers.forEach((follow) => follow(data.models[rank]));
+let shown = data.models[0];
+const draw = () => followers.forEach((follow) => follow(shown));
+function choose(rank) {
+  shown = data.models[rank];
+  draw();
+}
 if (data.models.length > 1) {
   const names = data.models.map((model) => model.name);
   const remark = element(
@@ -206,4 +222,5 @@ if (data.models.length > 1) {
   );
   byId("toolbar").append(menu("Model", names, choose), remark);
 }
-choose(0);
+matchMedia("(prefers-color-scheme: dark)").onchange = draw;
+draw();

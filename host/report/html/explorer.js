@@ -82,6 +82,7 @@ class Explorer {
   }
 
   choose(model) {
+    if (model === this.model) return this.show();
     this.model = model;
     this.stops = stopsOf(model);
     const stopAt = (point) => this.stops.find((stop) => inOrder(stop, point) >= 0);
@@ -137,23 +138,22 @@ class Explorer {
       `${point.rule ? `${point.rule}: ` : ""}flag ${point.flags}, recall ${percent(point.recall)}, ` +
       `FPR ${percent(point.fpr)}, precision ${percent(precisionOf(point, this.prevalence))}`;
     const at = (points) => ({ x: points.map((point) => place(point)[0]), y: points.map((point) => place(point)[1]) });
-    const line = (points) => ({ ...at(between ? traced(points) : points), mode: "lines", hoverinfo: "skip" });
+    const path = (points, line) => ({ ...at(between ? traced(points) : points), mode: "lines", hoverinfo: "skip", line });
     const dots = (points, marker) => ({
       ...at(points),
       ...hovers(points.map(describe)),
       mode: "markers",
       marker,
-      showlegend: false,
     });
     const cornersOf = (model) => [
       NOTHING,
       ...model.curve.flatMap((point) => (between ? [point.above, point] : point)),
       EVERYTHING,
     ];
-    const hull = { name: "hull", line: { color: theme("ink"), width: 1, dash: "dash" } };
+    const hull = { color: theme("ink"), width: 1, dash: "dash" };
     return [
-      ...contenders(this.model).map(({ model, style }) => ({ ...line(cornersOf(model)), ...style })),
-      ...(between && this.model.hull ? [{ ...line(this.model.hull), ...hull }] : []),
+      ...contenders(this.model).map(({ model, line }) => path(cornersOf(model), line)),
+      ...(between && this.model.hull ? [path(this.model.hull, hull)] : []),
       dots(this.stops, { opacity: 0, color: theme("ink") }),
       dots(this.model.points, {
         symbol: "diamond",
@@ -171,13 +171,15 @@ class Explorer {
     const logarithmic = {
       type: "log",
       range: [Math.log10(least) - 0.1, 0.05],
-      dtick: least < 1e-5 ? 2 : 1,
-      tickformat: "~p",
+      dtick: Math.ceil(-Math.log10(least) / 4),
+      ...(least < 1e-6 ? { tickformat: "", exponentformat: "power", minexponent: 0 } : { tickformat: "~p" }),
     };
     this.roc.draw([guide(chance, chance), ...this.traces((point) => [point.fpr, point.recall])], {
       x: { ...shareAxis("false positive rate"), ...(this.logarithmic ? logarithmic : { type: "linear" }) },
       y: shareAxis("recall"),
-      caption: "It stays still at any share of positives. Diamonds mark the rules, and the dotted line is chance.",
+      caption:
+        "It stays still at any share of positives. Diamonds mark the rules, and the dotted line is chance." +
+        (this.model.hull ? " The dashed line is the hull." : ""),
     });
   }
 

@@ -2,9 +2,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const theme = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
-
-// Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
+const palette = (name) => theme(name).trim().split(" ");
 
 const digits = (number) => number.toLocaleString("en", { maximumSignificantDigits: 3 });
 const amount = (count) => (count < 100 ? digits(count) : Math.round(count).toLocaleString("en"));
@@ -19,8 +17,12 @@ function percent(share) {
 /** Plotly reads tags in labels and hovers, so every name goes through this. */
 const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-/** For an axis, where a long name would crowd out the chart. */
-const tick = (text) => literal([...text].length > 24 ? `${[...text].slice(0, 23).join("")}…` : text);
+/** For an axis, where a long name would crowd out the chart. Names tend to differ at their ends. */
+function tick(text) {
+  const letters = [...text];
+  const half = innerWidth < 500 ? 8 : 12;
+  return literal(letters.length > 2 * half + 1 ? letters.toSpliced(half, letters.length - 2 * half, "…").join("") : text);
+}
 
 /** Strings among the children become text, never markup. */
 function element(tag, properties, ...children) {
@@ -76,8 +78,9 @@ class Chart {
       font: { family: getComputedStyle(document.body).fontFamily, size: 11.5, color: theme("muted") },
       paper_bgcolor: "transparent",
       plot_bgcolor: "transparent",
-      colorway: COLOURS,
+      colorway: palette("series"),
       dragmode: false,
+      showlegend: false,
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       xaxis: axis(x),
       yaxis: axis(y),
@@ -92,6 +95,7 @@ const namesAxis = (names) => ({
   ticktext: names.map(tick),
   range: [names.length - 0.5, -0.5],
   showgrid: false,
+  ticklabeloverflow: "allow",
 });
 const guide = (x, y) => ({
   x,
@@ -99,21 +103,15 @@ const guide = (x, y) => ({
   mode: "lines",
   line: { color: theme("muted"), width: 1, dash: "dot" },
   hoverinfo: "skip",
-  showlegend: false,
 });
 const hovers = (texts) => ({ hovertext: texts.map(literal), hoverinfo: "text" });
 
 /** The chosen model last, so that it is drawn on top, behind it the best others. Each keeps its colour. */
 function contenders(chosen) {
-  const leaders = data.models.slice(0, COLOURS.length - 1);
-  const colour = (model) => COLOURS.at(leaders.indexOf(model));
+  const colours = palette("series");
+  const leaders = data.models.slice(0, colours.length - 1);
   return [...leaders.filter((model) => model !== chosen), chosen].map((model) => ({
     model,
-    style: {
-      name: tick(model.name),
-      legendrank: data.models.indexOf(model),
-      showlegend: data.models.length > 1,
-      line: { color: colour(model), width: model === chosen ? 2.5 : 1.25 },
-    },
+    line: { color: colours.at(leaders.indexOf(model)), width: model === chosen ? 2.5 : 1.25 },
   }));
 }
