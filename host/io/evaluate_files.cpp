@@ -30,7 +30,7 @@ ReadOptions read_options(const FileJob& job) {
     for (const std::string& name : names) found += columns.share_found(name);
     return found / static_cast<double>(names.size());
   };
-  return {share_named, job.block_bytes};
+  return {share_named, job.block_bytes, job.inputs.size() == 1 ? Workers(job.execution.threads).count() : 1};
 }
 
 /// Resolves the selection again, now that all keys of a file are known: a glob may match more than it did.
@@ -64,7 +64,7 @@ BoundSource open_bound(const FileJob& job, const ReadOptions& options, int file)
 
 /// Fewer than were asked for, where that many would hold more than an eighth of the memory limit.
 int reading_threads(const Execution& execution, std::int64_t memory_limit, const Reader& reader) {
-  const int threads = execution.threads > 0 ? execution.threads : available_cores();
+  const int threads = Workers(execution.threads).count();
   return static_cast<int>(std::clamp<std::int64_t>(memory_limit / 8 / reader.part_bytes(), 1, threads));
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
+#include <arrow/util/thread_pool.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -57,8 +58,10 @@ arrow::Status validate(const arrow::RecordBatch& batch) {
 
 class ParquetReader final : public Reader {
  public:
-  ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name)
-      : file_(std::move(file)), corrupt_(fmt::format("{} is cut off, corrupt or not Parquet", name)) {
+  ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name, int threads)
+      : file_(std::move(file)),
+        corrupt_(fmt::format("{} is cut off, corrupt or not Parquet", name)),
+        threads_(threads) {
     bytes_ = check(file_->GetSize(), corrupt_);
     open(parquet::ArrowReaderProperties());
     metadata_ = reader_->parquet_reader()->metadata();
@@ -88,6 +91,7 @@ class ParquetReader final : public Reader {
 
   void select(const Columns& columns) override {
     constexpr std::int64_t kCellsInBatch = 1 << 18;
+    constexpr std::size_t kManyColumns = 8;
     parquet::ArrowReaderProperties properties;
     const bool has_lists = std::ranges::any_of(columns.wanted(), &Wanted::list);
     for (const Wanted& wanted : columns.wanted()) {
@@ -98,8 +102,12 @@ class ParquetReader final : public Reader {
       properties.set_read_dictionary(leaf, wanted.repeats && guarded([&] { return is_dictionary(leaf); }));
     }
     std::ranges::sort(selected_);
-    properties.set_batch_size(
-        std::clamp<std::int64_t>(kCellsInBatch / (std::ssize(selected_) + 1), 1 << 10, has_lists ? 1 << 10 : 1 << 15));
+    // Threads that get no row group of their own can still take columns, in batches that are worth handing over.
+    const bool by_column = metadata_->num_row_groups() < threads_ && selected_.size() >= kManyColumns;
+    if (by_column) check<SystemError>(arrow::SetCpuThreadPoolCapacity(threads_), "cannot start threads");
+    properties.set_use_threads(by_column);
+    const std::int64_t rows = kCellsInBatch * (by_column ? 8 : 1) / (std::ssize(selected_) + 1);
+    properties.set_batch_size(std::clamp<std::int64_t>(rows, 1 << 10, has_lists ? 1 << 10 : 1 << 15));
     open(properties);
   }
 
@@ -163,6 +171,7 @@ class ParquetReader final : public Reader {
 
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::string corrupt_;
+  int threads_;
   std::int64_t bytes_ = 0;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
@@ -175,16 +184,18 @@ class ParquetReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const std::string& name) {
-  return std::make_unique<ParquetReader>(check(arrow::io::ReadableFile::Open(path), "cannot read " + name), name);
+std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const std::string& name,
+                                     const ReadOptions& options) {
+  return std::make_unique<ParquetReader>(check(arrow::io::ReadableFile::Open(path), "cannot read " + name), name,
+                                         options.threads);
 }
 
-std::unique_ptr<Reader> read_parquet(ByteStream& stream, const std::string& name) {
+std::unique_ptr<Reader> read_parquet(ByteStream& stream, const std::string& name, const ReadOptions& options) {
   ScratchFile copy;
   std::string block(1 << 20, '\0');
   while (const std::size_t size = stream.read(block)) copy.append(block.data(), static_cast<std::int64_t>(size));
   auto file = check<SystemError>(arrow::io::ReadableFile::Open(dup(copy.descriptor())), "cannot read " + name);
-  return std::make_unique<ParquetReader>(std::move(file), name);
+  return std::make_unique<ParquetReader>(std::move(file), name, options.threads);
 }
 
 }  // namespace scoresweep::detail

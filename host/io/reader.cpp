@@ -45,10 +45,10 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path, const std
   std::unique_ptr<ByteStream> stream = ByteStream::open(path, name);
   if (named_compressed && stream->peek(2).size() < 2) throw InputError(fmt::format("{} is empty or cut off", name));
   if ((lowered.extension() == ".parquet" || is_parquet(*stream)) && path != "-" && is_regular_file(path)) {
-    return read_parquet(path, name);
+    return read_parquet(path, name, options);
   }
   stream = ByteStream::decompress(std::move(stream), name);
-  if (extension == ".parquet" || is_parquet(*stream)) return read_parquet(*stream, name);
+  if (extension == ".parquet" || is_parquet(*stream)) return read_parquet(*stream, name, options);
 
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   while (stream->peek(kByteOrderMark.size()) == kByteOrderMark) stream->skip(kByteOrderMark.size());

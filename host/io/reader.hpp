@@ -52,6 +52,7 @@ struct ReadOptions {
   /// How much of what the user named a line of text has as its columns, from 0 to 1. This finds the header.
   std::function<double(const Columns&)> share_named;
   std::size_t block_bytes = 0;  ///< of text in one part
+  int threads = 1;              ///< that have no other input to read
 };
 
 /// Tells the format from the first bytes. `name` is for messages. Throws InputError.
@@ -62,9 +63,10 @@ std::unique_ptr<Reader> read_csv(std::unique_ptr<ByteStream> stream, const std::
                                  const ReadOptions& options);
 std::unique_ptr<Reader> read_json_lines(std::unique_ptr<ByteStream> stream, const std::string& name,
                                         const ReadOptions& options);
-std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const std::string& name);
+std::unique_ptr<Reader> read_parquet(const std::filesystem::path& path, const std::string& name,
+                                     const ReadOptions& options);
 
 /// A stream cannot seek, so it is first copied to a temporary file.
-std::unique_ptr<Reader> read_parquet(ByteStream& stream, const std::string& name);
+std::unique_ptr<Reader> read_parquet(ByteStream& stream, const std::string& name, const ReadOptions& options);
 
 }  // namespace scoresweep::detail

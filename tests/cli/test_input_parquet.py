@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from sklearn.metrics import roc_auc_score
 
 OPTIONS = ("--label", "y", "--score", "s")
 LABELS = [0, 0, 1, 1]
@@ -131,3 +132,11 @@ def test_a_damaged_file_is_an_error_that_names_it(scoresweep):
     for damaged in (b"", whole[:4], whole[:5000], whole[:-1], whole[:2000] + whole[4000:], flipped):
         scoresweep.write("in.parquet", damaged)
         assert "in.parquet is cut off, corrupt or not Parquet" in scoresweep.error(*arguments)
+
+
+def test_the_columns_of_a_lone_row_group_are_read_on_several_threads(scoresweep):
+    generator = np.random.default_rng(5)
+    y, scores = generator.random(70_000) < 0.1, generator.random((12, 70_000))
+    write(scoresweep, {"y": y} | {f"s{model}": values for model, values in enumerate(scores)})
+    summary = scoresweep.json("eval", "in.parquet", "--label", "y", "--score", "s*", "--threads", 3)["summary"]
+    assert [row["roc_auc"] for row in summary] == pytest.approx([roc_auc_score(y, s) for s in scores], abs=1e-12)
