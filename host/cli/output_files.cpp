@@ -32,8 +32,8 @@ std::string cannot_write(const fs::path& path, std::string_view reason) {
 
 [[noreturn]] void fail_to_create(const fs::path& path, int error) {
   if (error == ENOSPC || error == EDQUOT || error == EIO) fail_to_write(path, error);
-  throw InputError(cannot_write(path, error == ENOENT ? "its folder does not exist" : std::strerror(error)),
-                   "name a place that you can write to");
+  if (error == ENOENT) throw InputError(cannot_write(path, "its folder does not exist"), "make the folder first");
+  throw InputError(cannot_write(path, std::strerror(error)), "name a place that you can write to");
 }
 
 /// Where writing to `path` would put the bytes, even through a link to a file that is not there yet.
@@ -52,9 +52,6 @@ Draft::Draft(fs::path named, fs::path destination)
       hidden_(destination_.parent_path() / fmt::format(".scoresweep-{:08x}", std::random_device()())) {
   struct stat existing{};
   const bool replaces = stat(destination_.c_str(), &existing) == 0;
-  if (replaces && !S_ISREG(existing.st_mode)) {
-    throw InputError(cannot_write(named_, "it is not a regular file"), "give the output another name");
-  }
   if (replaces ? access(destination_.c_str(), W_OK) != 0 : errno != ENOENT) fail_to_create(named_, errno);
   descriptor_ = open(hidden_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail_to_create(named_, errno);
@@ -118,6 +115,9 @@ void OutputFiles::refuse_input(const fs::path& path) const {
 }
 
 Draft& OutputFiles::add(const fs::path& path) {
+  if (std::error_code absent; fs::exists(path, absent) && !fs::is_regular_file(path)) {
+    throw InputError(cannot_write(path, "it is not a regular file"), "give the output another name");
+  }
   const fs::path destination = follow_links(path);
   refuse_input(path);
   if (std::ranges::find(drafts_, destination, &Draft::destination_) != drafts_.end()) {

@@ -24,8 +24,9 @@ constexpr std::int64_t kMostGridPoints = 1'000'001;
 double number(std::string_view option, std::string_view typed) {
   const auto parsed = detail::parse_number(detail::trim(typed));
   if (parsed && std::isfinite(*parsed)) return *parsed;
-  throw InputError(fmt::format("--{} takes a number, not \"{}\"", option, typed),
-                   typed.ends_with('%') ? "type a share, such as 0.05 for 5%" : "");
+  throw InputError(
+      fmt::format("--{} takes a number, not \"{}\"", option, typed),
+      typed.ends_with('%') ? "type a share, such as 0.05 for 5%" : "type it plainly, as in 0.25, 1000000 or 1e6");
 }
 
 void append_numbers(std::vector<double>& numbers, std::string_view option, std::string_view typed) {

@@ -21,8 +21,8 @@ namespace fs = std::filesystem;
 
 /// Hidden files, and what jobs and people leave beside the data. All else is read, or is an error: never left out.
 bool is_marker(const fs::path& path) {
-  constexpr std::array<std::string_view, 7> kEndings = {".crc",    ".done",    ".md",     ".md5",
-                                                        ".sha256", ".success", "$folder$"};
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({".crc", ".done", ".html", ".md", ".md5", ".sha256", ".success", "$folder$"});
   const std::string name = lower_case(path.filename().string());
   if (name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos)) return true;
   if (name == "readme" || name.starts_with("readme.") || name == "thumbs.db" || name == "desktop.ini") return true;
@@ -65,13 +65,20 @@ std::vector<fs::path> expand(const std::string& pattern) {
   return paths;
 }
 
+std::string advice_on_absent(std::string_view name) {
+  if (name.find("://") != std::string_view::npos) return "inputs are local: copy it here, or pipe it in and name -";
+  if (name.find_first_of("./") != std::string_view::npos) return "";
+  return "if it is one of an option's values, join them with commas, as in --score a,b";
+}
+
 class Listing {
  public:
   /// Returns whether `path` is or holds a file, even one that is listed already.
   bool add(const fs::path& path) {
     struct stat status{};
     if ((path == "-" ? fstat(0, &status) : stat(path.c_str(), &status)) != 0) {
-      throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+      const std::string reason = std::strerror(errno);
+      throw InputError(fmt::format("cannot read {}: {}", path.string(), reason), advice_on_absent(path.native()));
     }
     const bool is_new = seen_.emplace(status.st_dev, status.st_ino).second;
     if (is_new && S_ISDIR(status.st_mode) && path != "-") return add_folder(path);

@@ -3,24 +3,16 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 std::vector<std::int64_t> rank_models(const TableIndex& summary) {
-  std::vector<std::pair<Figure, Figure>> merits;
-  merits.reserve(summary.models());
-  for (std::int64_t model = 0; model < summary.models(); ++model) {
-    merits.emplace_back(summary.number({model}, "average_precision"), summary.number({model}, "roc_auc"));
-  }
-  std::vector<std::int64_t> ranking(merits.size());
-  std::iota(ranking.begin(), ranking.end(), 0);
-  std::ranges::stable_sort(ranking, [&](std::int64_t a, std::int64_t b) { return merits[a] > merits[b]; });
-  return ranking;
+  return lowest_first(summary.models(), [&](std::int64_t model) {
+    const auto shortfall = [&](std::string_view area) { return -summary.number({model}, area).value_or(-1); };
+    return std::pair(shortfall("average_precision"), shortfall("roc_auc"));
+  });
 }
 
 }  // namespace

@@ -34,6 +34,14 @@ def test_shuffled_and_partly_matched_inputs_of_three_formats(scoresweep):
     assert report["settings"]["rows_dropped"] == len(np.unique(ids)) - len(both)
 
 
+def test_ids_from_a_parquet_dictionary(scoresweep):
+    pq.write_table(
+        pa.table({"id": pa.array("cab").dictionary_encode(), "s": [1, 2, 3]}), scoresweep.folder / "s.parquet"
+    )
+    scoresweep.write("truth.csv", "id,y\na,1\nb,0\nc,0\n")
+    assert areas(scoresweep.json("eval", "truth.csv", "s.parquet", *OPTIONS)) == {"s": 0.5}
+
+
 def test_models_are_named_by_what_tells_the_files_apart(scoresweep):
     text = "id,y,s,t\n1,1,1,0\n2,0,0,1\n"
     arguments = join(scoresweep, {"old/preds.csv": text, "new/preds.csv": text})

@@ -25,7 +25,7 @@ def messages(report):
 def test_folders_give_columns_and_markers_are_skipped(scoresweep):
     for name in ("day=1/app=a%2Fb/part-0", "day=1/app=__HIVE_DEFAULT_PARTITION__/0.csv", "day=02/app=c/0.csv"):
         scoresweep.write(f"logs/{name}", PAIR)
-    for name in ("_SUCCESS", ".0.csv.crc", "README.md", "_temporary/0.csv", "day=1/app=c/empty.json"):
+    for name in ("_SUCCESS", ".0.csv.crc", "README.md", "r.html", "_temporary/0.csv", "day=1/app=c/empty.json"):
         scoresweep.write(f"logs/{name}", "")
     expected = {(): 6, ("1", "a/b"): 2, ("1", None): 2, ("02", "c"): 2}
     assert rows_by_slice(scoresweep.json("eval", "logs", *OPTIONS, "--by", "day,app")) == expected
@@ -43,6 +43,7 @@ def test_inputs_that_hold_no_file(scoresweep):
     scoresweep.write("logs/_SUCCESS", "")
     assert "no data files" in scoresweep.error("eval", "logs", *OPTIONS)
     assert "no file matches logs/*.csv" in scoresweep.error("eval", "logs/*.csv", *OPTIONS)
+    assert "with commas" in scoresweep.error("eval", *OPTIONS, "other_score")
 
 
 def test_a_name_is_matched_before_it_is_split_or_globbed(scoresweep):

@@ -96,6 +96,7 @@ def test_other_inputs_are_safe_too(scoresweep, four_rows):
     [
         ("--curves absent/c.csv", "folder does not exist"),
         ("--curves folder.csv", "not a regular file"),
+        ("--html /dev/stdout", "not a regular file"),
         ("--out in.csv", "not a folder"),
         ("--out in.csv/below", "not a folder"),
         ("--out out --curves out/points.csv", "two outputs"),

@@ -28,7 +28,8 @@ def blocks(page, language):
 
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [line for line in lines if re.search(r"(^|\| |^build/)scoresweep (?!bench)", line)]
+    small = (line.replace("scoresweep bench", "scoresweep bench --rows 1e4") for line in lines)
+    return [line for line in small if re.search(r"(^|\| |^build/)scoresweep ", line)]
 
 
 def snippets(page):
