@@ -1,4 +1,5 @@
 add_library(scoresweep
+  backend/backend.cpp
   bootstrap/draws.cpp
   bootstrap/host_redrawer.cpp
   bootstrap/lineups.cpp
@@ -21,6 +22,7 @@ add_library(scoresweep
   cpu/census.cpp
   cpu/cpu_backend.cpp
   cpu/dealer.cpp
+  cpu/group_sweeper.cpp
   cpu/histogram.cpp
   cpu/job_sweeper.cpp
   cpu/judge.cpp
@@ -30,6 +32,7 @@ add_library(scoresweep
   cpu/ranker.cpp
   cpu/reduce.cpp
   cpu/rows.cpp
+  cpu/slots.cpp
   driver/calibration.cpp
   driver/curves.cpp
   driver/dataset_checks.cpp
@@ -87,7 +90,7 @@ target_link_libraries(scoresweep PRIVATE
 
 # Highway compiles these once for each instruction set; on x86, three are enough. No flag changes a result.
 set_source_files_properties(bootstrap/draws.cpp
-  cpu/bins.cpp cpu/calibrate.cpp cpu/judge.cpp cpu/key_map.cpp cpu/ranker.cpp cpu/reduce.cpp cpu/rows.cpp PROPERTIES
+  cpu/bins.cpp cpu/calibrate.cpp cpu/judge.cpp cpu/key_map.cpp cpu/reduce.cpp cpu/rows.cpp cpu/slots.cpp PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math"
 )

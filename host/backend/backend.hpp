@@ -16,6 +16,7 @@
 #include "backend/class_batch.hpp"
 #include "metrics/areas.hpp"
 #include "metrics/goals.hpp"
+#include "metrics/group_sums.hpp"
 #include "metrics/mass.hpp"
 #include "support/workers.hpp"
 
@@ -119,6 +120,14 @@ struct Answers {
   }
 };
 
+/// Says which groups are added up together.
+struct Pools {
+  std::span<const std::uint32_t> by_group{};  ///< in host memory; empty where all are in the first
+  std::int64_t count = 1;
+
+  [[nodiscard]] std::uint32_t of(std::int64_t group) const { return by_group.empty() ? 0 : by_group[group]; }
+};
+
 /// Some row has a NaN score, or a label, weight or segment id out of range. The driver finds it and words the error.
 struct InvalidRows : std::exception {};
 
@@ -132,6 +141,12 @@ class Backend {
   /// The batch and its columns must stay until the next `load`, or the last `measure`.
   virtual Census load(const Batch& batch) = 0;
   virtual Answers measure(const Questions& questions) = 0;
+
+  // These two take a batch of one truth, whose segments are groups and whose units are set. They replace a loaded one.
+  using VisitGroup = std::function<void(std::int64_t job, std::int64_t group, Mean pairs, Counts total)>;
+  void for_each_group(const Batch& batch, const VisitGroup& visit);
+  /// By job, then by pool.
+  virtual std::vector<GroupSums> pool_groups(const Batch& batch, Pools pools);
 
   /// The sums of what `judge_row` adds for each row. A batch that was loaded must be loaded again.
   virtual KeyedMasses judge(const ClassBatch& batch) = 0;

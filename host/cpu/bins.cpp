@@ -1,10 +1,8 @@
 #include "cpu/bins.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <limits>
-
-#include <scoresweep/error.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/bins.cpp"
@@ -14,8 +12,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace scoresweep::detail::cpu::HWY_NAMESPACE {
 
-/// `spreads` is null where each segment is one bin.
-void find_piles(const std::uint32_t* HWY_RESTRICT spreads, std::uint32_t cells,
+/// `spreads` is null where `shift` makes a segment its bin.
+void find_piles(const std::uint32_t* HWY_RESTRICT spreads, int shift, std::uint32_t cells,
                 const std::uint32_t* HWY_RESTRICT segments, const std::uint8_t* HWY_RESTRICT flags, std::int64_t count,
                 std::uint32_t* HWY_RESTRICT piles) {
   const auto pile = [&](std::int64_t i, std::uint32_t spread) HWY_ATTR {
@@ -24,7 +22,7 @@ void find_piles(const std::uint32_t* HWY_RESTRICT spreads, std::uint32_t cells,
   if (segments == nullptr) {
     for (std::int64_t i = 0; i < count; ++i) piles[i] = pile(i, spreads[0]);
   } else if (spreads == nullptr) {
-    for (std::int64_t i = 0; i < count; ++i) piles[i] = 2 * segments[i] + flags[i];
+    for (std::int64_t i = 0; i < count; ++i) piles[i] = 2 * (segments[i] >> shift) + flags[i];
   } else {
     for (std::int64_t i = 0; i < count; ++i) piles[i] = pile(i, spreads[static_cast<std::int32_t>(segments[i])]);
   }
@@ -55,7 +53,6 @@ constexpr std::int64_t kMostSeparateSegments = 2048;
 
 Bins::Bins(const Batch& batch, const Census& census) {
   const std::int64_t segments = batch.segment_count();
-  if (segments > std::numeric_limits<std::int32_t>::max()) throw InputError("there are more than 2^31 - 1 groups");
   const std::int64_t target = rows_per_bin(batch.rows);
   spreads_.reserve(segments);
   std::int64_t room = 0;  // in the last bin
@@ -75,14 +72,26 @@ Bins::Bins(const Batch& batch, const Census& census) {
     most_ranges_ = std::max<int>(most_ranges_, ranges);
     room = target - rows;
   }
+  if (batch.segments && most_ranges_ == 1 && !any_shared_) spreads_.clear();
+}
+
+Bins Bins::by_id(const Batch& batch) {
+  const std::int64_t segments = batch.segment_count();
+  const std::int64_t wanted = batch.rows / rows_per_bin(batch.rows) + 1;
+  Bins bins;
+  bins.shift_ = static_cast<int>(std::bit_width<std::uint64_t>(segments / wanted / 2));
+  bins.any_shared_ = true;
+  for (std::int64_t first = 0, each = std::int64_t{1} << bins.shift_; first < segments; first += each) {
+    bins.bins_.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(std::min(each, segments - first))});
+  }
+  return bins;
 }
 
 HWY_EXPORT(find_piles);
 
 void Bins::find_piles(std::uint32_t cells, const std::uint32_t* segments, const std::uint8_t* flags, std::int64_t count,
                       std::uint32_t* piles) const {
-  const bool bin_each = segments != nullptr && most_ranges_ == 1 && !any_shared_;
-  HWY_DYNAMIC_DISPATCH(find_piles)(bin_each ? nullptr : spreads_.data(), cells, segments, flags, count, piles);
+  HWY_DYNAMIC_DISPATCH(find_piles)(spreads_.empty() ? nullptr : spreads_.data(), shift_, cells, segments, flags, count, piles);
 }
 
 }  // namespace scoresweep::detail::cpu

@@ -20,6 +20,8 @@ class Bins {
 
   Bins() = default;
   Bins(const Batch& batch, const Census& census);
+  /// Needs no census: as many segments share each bin.
+  static Bins by_id(const Batch& batch);
 
   [[nodiscard]] std::int64_t size() const { return std::ssize(bins_); }
   [[nodiscard]] const Bin& operator[](std::int64_t bin) const { return bins_[bin]; }
@@ -40,6 +42,7 @@ class Bins {
  private:
   std::vector<Bin> bins_;
   std::vector<std::uint32_t> spreads_;  // by segment: its first bin, and from bit 16 its number of ranges
+  int shift_ = 0;  // without spreads, this makes a segment its bin
   int most_ranges_ = 1;
   bool any_shared_ = false;
 };

@@ -42,11 +42,14 @@ struct alignas(64) Workshop {
       const Sweep sweep = histogram.sweep(errand.batch, job, errand.surroundings(index, 0), workers);
       reduce(sweep, errand.questions, errand.answers, index);
       errand.deliver(index, 0, sweep, 0, errand.questions.probe_count());
-    } else if (job.scores.type == Type::float64) {
-      wide.sweep(errand, index, builder == Builder::general, workers);
     } else {
-      narrow.sweep(errand, index, builder == Builder::general, workers);
+      with_sweeper(job, [&](auto& sweeper) { sweeper.sweep(errand, index, builder == Builder::general, workers); });
     }
+  }
+
+  template <class Use>
+  void with_sweeper(const Job& job, Use use) {
+    job.scores.type == Type::float64 ? use(wide) : use(narrow);
   }
 };
 
@@ -83,6 +86,22 @@ class CpuBackend : public Backend {
     });
     if (questions.calibration) answers.calibration = calibrate(*batch_, census_.units, *questions.calibration, team);
     return answers;
+  }
+
+  std::vector<GroupSums> pool_groups(const Batch& batch, Pools pools) override {
+    if (!has_small_groups(batch)) return Backend::pool_groups(batch, pools);
+    const std::int64_t jobs = std::ssize(batch.jobs);
+    std::vector<GroupSums> sums(jobs * pools.count);
+    Workers alone(1);
+    Workers& team = batch.rows * jobs < kLeastScoresToShare ? alone : workers_;
+    const bool job_each = batch.rows <= kMostRowsForOneThread && jobs >= std::int64_t{4} * team.count();
+    (job_each ? team : alone).run(jobs, [&](std::int64_t index, int worker) {
+      const Job& job = batch.jobs[index];
+      workshops_[worker].with_sweeper(job, [&](auto& sweeper) {
+        sweeper.pool_groups(batch, job, pools, job_each ? alone : team, &sums[index * pools.count]);
+      });
+    });
+    return sums;
   }
 
   KeyedMasses judge(const ClassBatch& batch) override { return cpu::judge(batch, workers_); }

@@ -4,6 +4,7 @@
 
 #include "cpu/bins.hpp"
 #include "cpu/dealer.hpp"
+#include "cpu/group_sweeper.hpp"
 #include "cpu/ranker.hpp"
 #include "cpu/unmixer.hpp"
 
@@ -28,6 +29,9 @@ template <class Key>
 class JobSweeper {
  public:
   void sweep(const Errand& errand, std::int64_t job, bool complete, Workers& workers);
+  void pool_groups(const Batch& batch, const Job& job, Pools pools, Workers& workers, GroupSums* sums) {
+    groups_.pool(dealer_, batch, job, pools, workers, sums);
+  }
 
  private:
   struct alignas(64) Tools {
@@ -39,6 +43,7 @@ class JobSweeper {
   std::vector<Masses> starts_of_bins(const Errand& errand, Workers& workers) const;
 
   Dealer<Key> dealer_;
+  GroupSweeper<Key> groups_;
   std::vector<Tools> tools_;  // by worker
 };
 

@@ -22,16 +22,11 @@ class Ranker {
   void choose_pivots(Piece<Key> piece, std::span<const WideKey> probes, bool complete);
   void index_pivots(std::int64_t rows);
   template <class Sum>
-  Sum* count(std::span<const Stretch<Key>> stretches, int unit_exponent, Buffer& memory);
-  template <class Sum>
   void count_steps(Piece<Key> piece, Masses start, Units units);
 
   Buffer pivots_;
   std::int64_t size_ = 0;
-  // Each pivot, and the key after it. A row's slot is the number of bounds that its key reaches: 2i just above pivot
-  // i, and 2i + 1 tied with it.
   Buffer bounds_;
-  bool indexed_ = false;
   KeyMap<Key> map_;
   Buffer first_bound_;  // by cell
   Buffer positive_slots_;

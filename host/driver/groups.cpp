@@ -1,108 +1,143 @@
 #include "driver/groups.hpp"
 
+#include <limits>
 #include <numeric>
+
+#include <scoresweep/error.hpp>
+
+#include "cpu/rows.hpp"
+#include "support/buffer.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-/// Within a slice, a group is the rows that it has there.
-struct GroupsInSlices {
-  std::vector<std::int64_t> ids;       // by row
-  std::vector<std::int64_t> slice_of;  // by id
-  std::vector<std::int64_t> group_of;  // by id
-};
-
-GroupsInSlices cross(const Groups& groups, const Slicing& slicing) {
-  const std::int64_t rows = groups.ids.size;
-  const auto slice_at = [&](std::int64_t row) { return value_at<std::int64_t>(slicing.ids, row); };
-  std::vector<std::int64_t> next(slicing.slices.size() + 1);
-  for (std::int64_t row = 0; row < rows; ++row) ++next[slice_at(row) + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  struct Member {
-    std::int64_t row;
-    std::int64_t group;
-  };
-  std::vector<Member> by_slice(rows);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    by_slice[next[slice_at(row)]++] = {row, value_at<std::int64_t>(groups.ids, row)};
+/// Within a slice, a group is the rows that it has there. These are the segments of one cut.
+class GroupsInSlices {
+ public:
+  GroupsInSlices(const Groups& groups, const Slicing* slicing) : segments_{groups.ids, groups.count} {
+    if (slicing == nullptr) return;
+    const Segments slices{slicing->ids, std::ssize(slicing->slices)};
+    slice_count_ = slices.count;
+    if (!lie_in_one_slice_each(slices)) split(slices);
   }
 
-  GroupsInSlices crossed{std::vector<std::int64_t>(rows), {}, {}};
-  std::vector<std::int64_t> latest_id(groups.count, -1);
-  for (std::int64_t slice = 0, i = 0; slice < std::ssize(slicing.slices); ++slice) {
-    for (const std::int64_t first_id = std::ssize(crossed.slice_of); i < next[slice]; ++i) {
-      std::int64_t& id = latest_id[by_slice[i].group];
-      if (id < first_id) {
-        id = std::ssize(crossed.slice_of);
-        crossed.slice_of.push_back(slice);
-        crossed.group_of.push_back(by_slice[i].group);
+  [[nodiscard]] Segments segments() const { return segments_; }
+  [[nodiscard]] Pools slices() const { return {slice_of_, slice_count_}; }
+  [[nodiscard]] std::uint32_t group_of(std::int64_t segment) const {
+    return group_of_.empty() ? segment : group_of_[segment];
+  }
+
+ private:
+  /// Calls `visit(row, group, slice)` for as long as it returns true.
+  template <class Visit>
+  bool all_rows(const Segments& slices, Visit visit) const {
+    std::array<std::uint32_t, cpu::kBlockRows> group;
+    std::array<std::uint32_t, cpu::kBlockRows> slice;
+    bool all = true;
+    cpu::RowRange{0, slices.ids.size}.for_each_block([&](cpu::RowRange rows) {
+      if (!all) return;
+      cpu::read_segments(segments_, rows, group.data());
+      cpu::read_segments(slices, rows, slice.data());
+      for (std::int64_t i = 0; i < rows.count; ++i) all &= visit(rows.first + i, group[i], slice[i]);
+    });
+    return all;
+  }
+
+  /// As users do in countries. The groups then serve as they are.
+  bool lie_in_one_slice_each(const Segments& slices) {
+    constexpr std::uint32_t kUnseen = ~0U;
+    slice_of_.assign(segments_.count, kUnseen);
+    const bool they_do = all_rows(slices, [&](std::int64_t, std::uint32_t group, std::uint32_t slice) {
+      const std::uint32_t before = std::exchange(slice_of_[group], slice);
+      return (before == slice) | (before == kUnseen);
+    });
+    std::ranges::replace(slice_of_, kUnseen, 0);
+    return they_do;
+  }
+
+  /// Lists the groups of the rows slice by slice, numbers them there, and takes the numbers back in the order of rows.
+  void split(const Segments& slices) {
+    const std::int64_t rows = slices.ids.size;
+    std::vector<std::int64_t> starts(slices.count + 1);
+    all_rows(slices, [&](std::int64_t, std::uint32_t, std::uint32_t slice) { return ++starts[slice + 1] > 0; });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    Buffer memory;
+    auto* const listed = memory.reserve<std::uint32_t>(rows);
+    std::vector<std::int64_t> next = starts;
+    all_rows(slices, [&](std::int64_t, std::uint32_t group, std::uint32_t slice) {
+      listed[next[slice]++] = group;
+      return true;
+    });
+
+    slice_of_.clear();
+    std::vector<std::int64_t> latest(segments_.count, -1);
+    for (std::int64_t slice = 0; slice < slices.count; ++slice) {
+      const std::int64_t first = std::ssize(group_of_);
+      std::int64_t count = first;
+      group_of_.resize(first + std::min(starts[slice + 1] - starts[slice], segments_.count + 1));
+      for (std::uint32_t& group : std::span(listed + starts[slice], listed + starts[slice + 1])) {
+        const bool is_new = latest[group] < first;
+        group_of_[count] = group;
+        group = latest[group] = is_new ? count : latest[group];
+        count += is_new ? 1 : 0;
       }
-      crossed.ids[by_slice[i].row] = id;
+      if (count > std::numeric_limits<std::int32_t>::max()) throw InputError("the slices hold more than 2^31 - 1 groups");
+      group_of_.resize(count);
+      slice_of_.resize(count, slice);
     }
+
+    auto* const ids = ids_.reserve<std::int32_t>(rows);
+    all_rows(slices, [&](std::int64_t row, std::uint32_t, std::uint32_t slice) {
+      ids[row] = static_cast<std::int32_t>(listed[starts[slice]++]);
+      return true;
+    });
+    segments_ = {{ids, Type::int32, rows}, std::ssize(group_of_)};
   }
-  return crossed;
-}
+
+  Segments segments_;
+  std::int64_t slice_count_ = 1;
+  Buffer ids_;                           // by row
+  std::vector<std::uint32_t> slice_of_;  // by segment
+  std::vector<std::uint32_t> group_of_;  // by segment, unless it is its group
+};
 
 }  // namespace
 
-double GroupSums::weighted_mean(const Scale& scale) const {
-  const auto [positive, negative] = scale.ratio();
-  return static_cast<double>((positive * areas_by_positives + negative * areas_by_negatives) /
-                             (positive * positives + negative * negatives));
-}
-
 GroupAreas::GroupAreas(const Dataset& dataset, bool keep_terms)
-    : models_(dataset.models.size()), keeps_terms_(keep_terms) {
+    : models_(dataset.models.size()), terms_(keep_terms ? 1 + dataset.slicings.size() : 0) {
   sums_.emplace_back(models_);
   for (const Slicing& slicing : dataset.slicings) sums_.emplace_back(slicing.slices.size() * models_);
 }
 
 void GroupAreas::add(Backend& backend, const Dataset& part, Units units, CUstream_st* stream) {
-  const Groups groups = part.groups.value_or(Groups{});
   for (std::size_t cut = 0; cut < sums_.size(); ++cut) {
-    const GroupsInSlices crossed = cut == 0 ? GroupsInSlices{} : cross(groups, part.slicings[cut - 1]);
+    const GroupsInSlices groups(part.groups.value_or(Groups{}), cut == 0 ? nullptr : &part.slicings[cut - 1]);
+    const Pools slices = groups.slices();
     Batch batch = batch_of(part, std::nullopt, stream);
     batch.units = units;
-    batch.segments =
-        cut == 0 ? Segments{groups.ids, groups.count} : Segments{column(crossed.ids), std::ssize(crossed.slice_of)};
-    const Census census = backend.load(batch);
-    // One model at a time would need less memory, but would sort the rows into groups for each.
-    const Answers answers = backend.measure({.areas = {Area{}}});
-    const std::int64_t count = batch.segment_count();
-    for (std::size_t model = 0; model < models_; ++model) {
-      for (std::int64_t group = 0; group < count; ++group) {
-        const Mean pairs = answers.areas[model * count + group];
-        const Term term{static_cast<std::uint32_t>(cut),
-                        static_cast<std::uint32_t>((cut == 0 ? 0 : crossed.slice_of[group]) * models_ + model),
-                        cut == 0 ? group : crossed.group_of[group], pairs.sum / pairs.weight,
-                        to_counts(census.totals[group], part.weights.has_value())};
-        add_term(term, 1);
-        if (keeps_terms_) terms_.push_back(term);
-      }
+    batch.segments = groups.segments();
+    if (terms_.empty()) {
+      const std::vector<GroupSums> found = backend.pool_groups(batch, slices);
+      for (std::size_t place = 0; place < found.size(); ++place) sums_[cut][place].add(found[place]);
+      continue;
     }
+    backend.for_each_group(batch, [&](std::int64_t model, std::int64_t segment, Mean pairs, Counts total) {
+      if (total.tp == 0 || total.fp == 0) return;
+      const auto place = static_cast<std::uint32_t>(model * slices.count + slices.of(segment));
+      terms_[cut].push_back({place, groups.group_of(segment), pairs, total});
+    });
   }
-}
-
-void GroupAreas::add_term(const Term& term, std::int64_t times) {
-  GroupSums& sums = sums_[term.cut][term.place];
-  if (term.total.tp == 0 || term.total.fp == 0) {
-    sums.skipped += term.total.tp > 0 || term.total.fp > 0 ? times : 0;
-    return;
-  }
-  const Counts total{term.total.tp * times, term.total.fp * times};
-  sums.used += times;
-  sums.areas += term.area * times;
-  sums.positives += total.tp;
-  sums.negatives += total.fp;
-  sums.areas_by_positives += term.area * total.tp;
-  sums.areas_by_negatives += term.area * total.fp;
 }
 
 GroupAreas GroupAreas::redrawn(const std::function<std::int64_t(std::int64_t)>& times) const {
   GroupAreas areas;
   areas.models_ = models_;
-  for (const auto& sums : sums_) areas.sums_.emplace_back(sums.size());
-  for (const Term& term : terms_) areas.add_term(term, times(term.group));
+  for (std::size_t cut = 0; cut < sums_.size(); ++cut) {
+    std::vector<GroupSums>& sums = areas.sums_.emplace_back(sums_[cut].size());
+    for (const Term& term : terms_[cut]) {
+      sums[term.place].add(GroupSums::of_one(term.pairs, term.total), times(term.group));
+    }
+  }
   return areas;
 }
 

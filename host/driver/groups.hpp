@@ -8,21 +8,6 @@
 
 namespace scoresweep::detail {
 
-/// Sums over the groups of one model in one slice. They keep the classes apart, so any scenario can weigh them.
-struct GroupSums {
-  std::int64_t used = 0;
-  std::int64_t skipped = 0;  ///< for lack of a class
-  long double areas = 0;
-  long double positives = 0;
-  long double negatives = 0;
-  long double areas_by_positives = 0;
-  long double areas_by_negatives = 0;
-
-  /// NaN without a group that has both classes.
-  [[nodiscard]] double mean() const { return static_cast<double>(areas / used); }
-  [[nodiscard]] double weighted_mean(const Scale& scale) const;
-};
-
 /// The ROC-AUC within groups, for every model and slice.
 class GroupAreas {
  public:
@@ -33,7 +18,8 @@ class GroupAreas {
   void add(Backend& backend, const Dataset& part, Units units, CUstream_st* stream);
 
   [[nodiscard]] const GroupSums& of(std::size_t model, Place place) const {
-    return sums_[place.cut][place.segment * models_ + model];
+    const std::vector<GroupSums>& sums = sums_[place.cut];
+    return sums[model * (sums.size() / models_) + place.segment];
   }
 
   /// The sums with each group taken so many times.
@@ -42,20 +28,17 @@ class GroupAreas {
  private:
   /// One group under one model.
   struct Term {
-    std::uint32_t cut;
     std::uint32_t place;  // among the sums of its cut
-    std::int64_t group;
-    double area;
+    std::uint32_t group;
+    Mean pairs;
     Counts total;
   };
 
   GroupAreas() = default;
-  void add_term(const Term& term, std::int64_t times);
 
   std::size_t models_ = 0;
-  bool keeps_terms_ = false;
-  std::vector<Term> terms_;
-  std::vector<std::vector<GroupSums>> sums_;  // by cut, then by slice and model
+  std::vector<std::vector<Term>> terms_;      // by cut, if they are kept
+  std::vector<std::vector<GroupSums>> sums_;  // by cut, then by model and slice
 };
 
 }  // namespace scoresweep::detail

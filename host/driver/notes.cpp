@@ -116,7 +116,7 @@ std::vector<Note> notes_on(const Results& results) {
   std::vector<Note> notes;
   for (const auto& [slice, place, rows] : results.slices) {
     if (auto message = missing_class(results.common(), place)) notes.push_back({.message = *message, .slice = slice});
-    if (results.groups && results.groups->of(0, place).used == 0) {
+    if (results.groups && results.groups->of(0, place).used() == 0) {
       notes.push_back({.message = "no group has both classes, so group AUC is undefined", .slice = slice});
     }
   }

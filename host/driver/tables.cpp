@@ -106,10 +106,10 @@ Table summary(const std::shared_ptr<const Results>& results, const Request& requ
     });
   }
   if (results->groups) {
-    table.add_number("group_auc", [](const Row& row, const Scale& scale) { return row.groups().weighted_mean(scale); });
+    table.add_number("group_auc", [](const Row& row, const Scale& scale) { const auto [positive, negative] = scale.ratio(); return row.groups().weighted_mean(positive, negative); });
     table.add_number("group_auc_unweighted", [](const Row& row, const Scale&) { return row.groups().mean(); });
-    table.add("groups_used", [](const Row& row) { return row.groups().used; });
-    table.add("groups_skipped", [](const Row& row) { return row.groups().skipped; });
+    table.add("groups_used", [](const Row& row) { return row.groups().used(); });
+    table.add("groups_skipped", [](const Row& row) { return row.groups().skipped(); });
   }
   table.add("score_type", [](const Row& row) { return name_of(row.measured.order(row.model).type); });
   table.add("lower", [](const Row& row) { return row.measured.order(row.model).lower; });
