@@ -15,26 +15,44 @@ constexpr std::int64_t kRowsPerTask = 1 << 16;
 /// A worker takes this many pages at once, so that threads seldom meet at the counter or write side by side.
 constexpr std::int64_t kPagesTogether = 64;
 
-/// Stores values that came from `rows` of `source`, and asks for the memory that comes next: in each pile, since there
-/// are more than the hardware can follow, and in the source, so that reading it overlaps this work.
+/// One value of each row on its way to the piles. Both ends are fetched ahead: the piles, since there are more than
+/// the hardware can follow, and the column, so that reading its next block overlaps this work.
 template <class T>
-void scatter(const T* values, const std::int64_t* slots, std::int64_t count, T* out, const Column& source,
-             RowRange rows) {
-  constexpr std::int64_t kPerLine = kCacheLine / sizeof(T);
-  const auto store = [&](std::int64_t i) {
-    T* const slot = out + slots[i];
-    *slot = values[i];
-    __builtin_prefetch(slot + kPerLine, 1);
-  };
-  const std::int64_t row_bytes = source.stride * size_of(source.type);
-  const std::int64_t ahead = std::min(rows.first + count, source.size - count);
-  const char* const upcoming = static_cast<const char*>(source.data) + ahead * row_bytes;
-  std::int64_t i = 0;
-  for (; i + kPerLine <= count; i += kPerLine) {
-    __builtin_prefetch(upcoming + i * row_bytes);
-    for (std::int64_t k = 0; k < kPerLine; ++k) store(i + k);
+struct Cargo {
+  static constexpr int kPerLine = kCacheLine / sizeof(T);
+
+  const T* block;
+  T* piles;
+  Column upcoming;
+
+  void fetch(std::int64_t first, int count) const {
+    for (int i = 0; i < count; i += kPerLine) __builtin_prefetch(upcoming.rows(first + i, 0).data);
   }
-  for (; i < count; ++i) store(i);
+  void store(std::int64_t row, std::int64_t slot) const {
+    piles[slot] = block[row];
+    __builtin_prefetch(piles + slot + kPerLine, 1);
+  }
+};
+
+template <class T>
+Cargo<T> cargo(const std::array<T, kBlockRows>& block, T* piles, const Column& source, RowRange rows) {
+  return {block.data(), piles, source.rows(std::min(rows.first + rows.count, source.size - rows.count), rows.count)};
+}
+
+template <class NextSlot, class... Values>
+void scatter(std::int64_t count, NextSlot next_slot, const Cargo<Values>... cargoes) {
+  constexpr int kTogether = 16;
+  const auto store = [&](std::int64_t row) {
+    const std::int64_t slot = next_slot(row);
+    (cargoes.store(row, slot), ...);
+  };
+  std::int64_t row = 0;
+  for (; row + kTogether <= count; row += kTogether) {
+    (cargoes.fetch(row, kTogether), ...);
+#pragma GCC unroll 16
+    for (int i = 0; i < kTogether; ++i) store(row + i);
+  }
+  for (; row < count; ++row) store(row);
 }
 
 }  // namespace
@@ -117,7 +135,12 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
   std::array<std::uint32_t, kBlockRows> piles;
   std::array<std::uint32_t, kBlockRows> segments;
   std::array<double, kBlockRows> weights;
-  std::array<std::int64_t, kBlockRows> slots;
+  const auto next_slot = [&, ends = hand.ends.data(), edge = page_rows_ - 1](std::int64_t row) {
+    std::int64_t slot = ends[piles[row]];
+    if ((slot & edge) == 0) [[unlikely]] slot = take_page(piles[row], hand);
+    ends[piles[row]] = slot + 1;
+    return slot;
+  };
   part.for_each_block([&](RowRange rows) {
     const std::int64_t count = rows.count;
     read_keys(job, rows, keys.data());
@@ -127,26 +150,13 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
     map_.apply(keys.data(), count, piles.data());
     bins.find_piles(map_.cells, batch.segments ? segments.data() : nullptr, flags.data(), count, piles.data());
 
-    const std::int64_t edge = page_rows_ - 1;
-    std::int64_t* const end = hand.ends.data();
-    for (std::int64_t i = 0; i < count;) {
-      // A call inside the loop would push its variables out of registers.
-#pragma GCC unroll 8
-      for (; i < count; ++i) {
-        const std::int64_t slot = end[piles[i]];
-        if ((slot & edge) == 0) break;
-        end[piles[i]] = slot + 1;
-        slots[i] = slot;
-      }
-      if (i == count) break;
-      slots[i] = take_page(piles[i], hand);
-      end[piles[i]] = slots[i] + 1;
-      ++i;
-    }
-    scatter(keys.data(), slots.data(), count, key_memory_.data<Key>(), job.scores, rows);
-    if (batch.weights) scatter(weights.data(), slots.data(), count, weights_, *batch.weights, rows);
-    if (batch.segments && segments_)
-      scatter(segments.data(), slots.data(), count, segments_, batch.segments->ids, rows);
+    const auto deal_with = [&](auto... others) {
+      scatter(count, next_slot, cargo(keys, key_memory_.data<Key>(), job.scores, rows), others...);
+    };
+    const auto deal_weighed_with = [&](auto... others) {
+      batch.weights ? deal_with(cargo(weights, weights_, *batch.weights, rows), others...) : deal_with(others...);
+    };
+    batch.segments && segments_ ? deal_weighed_with(cargo(segments, segments_, batch.segments->ids, rows)) : deal_weighed_with();
   });
 }
 
