@@ -21,8 +21,8 @@ namespace {
 constexpr std::int64_t kTaskRows = 1 << 18;
 /// So few that all that is worked out about them stays in the first-level cache.
 constexpr int kRunRows = 256;
-/// Neighbouring rows add to different copies of a cell, so that none waits for the one before.
-constexpr std::int64_t kCopies = 8;
+/// Where cells are few, neighbouring rows add to different copies of them, so that none waits for the one before.
+int copy_bits_for(std::int64_t cells) { return cells <= 128 ? 3 : 0; }
 
 /// A bin of one class in one segment.
 struct alignas(kCacheLine) Cell {
@@ -42,6 +42,7 @@ struct alignas(kCacheLine) Run {
   Values<std::int64_t> cells;
   Values<std::array<double, kMoments>> moments;
   std::int64_t count;
+  int copy_bits;
 
   void read(const Batch& batch, const Job& job, Units units, RowRange rows) {
     count = rows.count;
@@ -79,13 +80,13 @@ struct alignas(kCacheLine) Run {
 
   /// Returns the greatest reach.
   HWY_NOINLINE HWY_FLATTEN std::uint64_t find_cells(Forecaster forecaster, std::uint32_t bins, bool segmented) {
-    std::uint64_t reach = 0;
-    for (std::int64_t i = 0, n = count; i < n; ++i) {
-      cells[i] = (2 * forecaster.bin(scores[i]) + classes[i]) * kCopies + (i & (kCopies - 1));
+    const int shift = copy_bits;
+ std::uint64_t reach = 0;
+ for (std::int64_t i = 0, n = count; i < n; ++i) { cells[i] = (2 * forecaster.bin(scores[i]) + classes[i]) << shift | (i & ((1 << shift) - 1));
       reach = std::max(reach, Forecaster::reach(scores[i]));
     }
     for (std::int64_t i = 0, n = segmented ? count : 0; i < n; ++i)
-      cells[i] += std::int64_t{segments[i]} * 2 * bins * kCopies;
+      cells[i] += std::int64_t{segments[i]} * 2 * bins << shift;
     return reach;
   }
 
@@ -125,11 +126,11 @@ struct JobSums {
   std::mutex& mutex;
 
   void add(const Run& run) const {
-    for (std::int64_t i = 0; i < run.count; ++i) hwy::Prefetch(moments + run.cells[i] / kCopies * kMoments);
+    for (std::int64_t i = 0; i < run.count; ++i) hwy::Prefetch(moments + (run.cells[i] >> run.copy_bits) * kMoments);
     const std::scoped_lock lock(mutex);
     for (std::int64_t i = 0; i < run.count; ++i) {
       for (int k = 0; k < kMoments; ++k)
-        moments[run.cells[i] / kCopies * kMoments + k] += nearest_limbs(run.moments[i][k]).mass();
+        moments[(run.cells[i] >> run.copy_bits) * kMoments + k] += nearest_limbs(run.moments[i][k]).mass();
     }
   }
 
@@ -142,12 +143,12 @@ struct JobSums {
     }
   }
 
-  void add(const std::vector<Cell>& copies, std::uint64_t their_reach) const {
+  void add(const std::vector<Cell>& copies, int copy_bits, std::uint64_t their_reach) const {
     const std::scoped_lock lock(mutex);
     for (std::size_t i = 0; i < copies.size(); ++i) {
       for (int k = 0; k < kMoments; ++k) {
         const Limbs sum{static_cast<std::int64_t>(copies[i].high[k]), static_cast<std::int64_t>(copies[i].low[k])};
-        moments[i / kCopies * kMoments + k] += sum.mass();
+        moments[(i >> copy_bits) * kMoments + k] += sum.mass();
       }
     }
     reach = std::max(reach, their_reach);
@@ -156,11 +157,13 @@ struct JobSums {
 
 void add_rows(const Batch& batch, const Job& job, Units units, Binning binning, RowRange part, const JobSums& sums) {
   const Forecaster forecaster(binning, job.scores.type, job.lower);
+  const std::int64_t cells = batch.segment_count() * binning.bins * 2;
+  Run run;
+  run.copy_bits = copy_bits_for(cells);
   // Sums of its own pay only where a task has many more rows than cells.
-  const std::int64_t own_cells = batch.segment_count() * binning.bins * 2 * kCopies;
+  const std::int64_t own_cells = cells << run.copy_bits;
   std::vector<Cell> own(4 * own_cells <= part.count ? own_cells : 0);
   std::uint64_t reach = 0;
-  Run run;
   run.shares.fill(1);
   for (std::int64_t done = 0; done < part.count; done += kRunRows) {
     run.read(batch, job, units, {part.first + done, std::min<std::int64_t>(kRunRows, part.count - done)});
@@ -169,7 +172,7 @@ void add_rows(const Batch& batch, const Job& job, Units units, Binning binning, 
     if (run.weigh()) sums.add_large_losses(run, binning.tiers());
     own.empty() ? sums.add(run) : run.add_to(own.data(), job.scores.rows(part.first + done + run.count, 0));
   }
-  sums.add(own, binning.logits || reach <= Forecaster::reach(1) ? 0 : reach);
+  sums.add(own, run.copy_bits, binning.logits || reach <= Forecaster::reach(1) ? 0 : reach);
 }
 
 }  // namespace
