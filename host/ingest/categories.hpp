@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -26,6 +27,13 @@ class Categories {
 
   /// The category of each of the rows.
   [[nodiscard]] std::span<const std::int32_t> codes() const { return codes_; }
+
+  /// Gives each of the rows the value of its category.
+  template <class T>
+  void spread(const std::vector<T>& by_category, std::vector<T>& by_row) const {
+    by_row.resize(codes_.size());
+    std::ranges::transform(codes_, by_row.begin(), [&](std::int32_t code) { return by_category[code]; });
+  }
 
   /// Where among the rows a category first appears.
   [[nodiscard]] std::int32_t first(int category) const { return firsts_[category]; }

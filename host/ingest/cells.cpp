@@ -129,6 +129,13 @@ void append_text(const Cells& cells, std::int64_t row, std::string& out) {
   }
 }
 
+bool is_blank(const Cells& cells, std::int64_t row) {
+  if (cells.is_null(row)) return true;
+  if (cells.dictionary) return is_blank(*cells.dictionary, integer_at(cells, row));
+  if (cells.is_text()) return with_texts(cells, [row](auto text) { return text(row).empty(); });
+  return cells.kind == Cells::Kind::floating && std::isnan(value_at(cells.floats(), row));
+}
+
 std::string text_at(const Cells& cells, std::int64_t row) {
   std::string text;
   append_text(cells, row, text);

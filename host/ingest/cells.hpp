@@ -81,6 +81,9 @@ struct Cells {
   }
   [[nodiscard]] bool is_null(std::int64_t row) const { return validity != nullptr && !bit(validity, row); }
   [[nodiscard]] bool is_text() const { return kind >= Kind::text; }
+  [[nodiscard]] bool is_integer() const {
+    return !dictionary && (kind == Kind::signed_integer || kind == Kind::unsigned_integer);
+  }
 
   /// Where a row's list is among the `items`.
   [[nodiscard]] Span items_of(std::int64_t row) const;
@@ -132,6 +135,9 @@ auto with_texts(const Cells& cells, Use use) {
 void append_text(const Cells& cells, std::int64_t row, std::string& out);
 
 std::string text_at(const Cells& cells, std::int64_t row);
+
+/// Whether its text would be empty.
+bool is_blank(const Cells& cells, std::int64_t row);
 
 /// Where a row is. The parts of a file are read side by side, so its number in the file is known only afterwards.
 struct Position {

@@ -61,7 +61,6 @@ struct Collector::Scratch {
     for (std::size_t index = 0; index < picked.size(); ++index) {
       piece.models[index].scores = gather(piece.models[index].scores, rows, picked[index]);
     }
-    if (binding.group) groups.read(screen.batch().columns[binding.group->slot], rows);
     return rows;
   }
 
@@ -115,7 +114,7 @@ void Collector::add(const Binding& binding, const CellBatch& batch, int worker) 
   } else {
     scratch.read_counts(binding.counts);
   }
-  if (binding.group) screen.required(*binding.group, scratch.groups);
+  if (binding.group) screen.required(*binding.group);
   for (std::size_t index = 0; index < scratch.scores.size(); ++index) {
     scratch.piece.models[index].scores = screen.numbers(binding.scores[index], scratch.scores[index]);
   }
@@ -137,7 +136,7 @@ void Collector::append(const Binding& binding, Scratch& scratch) {
     piece.weights = Weights{column(scratch.weights), counted};
   piece.slicings = slices_.encode(binding.by, scratch.screen.batch(), rows, scratch.slices);
   if (binding.group) {
-    groups_->encode(scratch.groups, scratch.group_ids);
+    groups_->encode(scratch.screen.batch().columns[binding.group->slot], rows, scratch.groups, scratch.group_ids);
     piece.groups = Groups{column(scratch.group_ids)};
   }
   store_.append(piece, classes_ ? std::optional(classes_->working_bytes(piece, scratch.classes)) : std::nullopt);

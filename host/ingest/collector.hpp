@@ -9,8 +9,8 @@
 #include "driver/row_store.hpp"
 #include "ingest/binding.hpp"
 #include "ingest/class_reader.hpp"
-#include "ingest/dictionary.hpp"
 #include "ingest/dropped.hpp"
+#include "ingest/group_ids.hpp"
 #include "ingest/labels.hpp"
 #include "ingest/slices.hpp"
 
@@ -59,7 +59,7 @@ class Collector {
   RowStore& store_;
   Labels labels_;
   Slices slices_;
-  std::unique_ptr<Dictionary> groups_ = std::make_unique<Dictionary>();  // freed before the evaluation
+  std::unique_ptr<GroupIds> groups_ = std::make_unique<GroupIds>();  // freed before the evaluation
   Dropped dropped_;
   std::optional<ClassReader> classes_;
   std::vector<Scratch> scratch_;

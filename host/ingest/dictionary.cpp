@@ -3,98 +3,120 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 #include <scoresweep/error.hpp>
 
-#include "ingest/fingerprint.hpp"
-
 namespace scoresweep::detail {
+namespace {
 
-std::size_t Dictionary::Shard::home(std::uint64_t fingerprint) const {
-  return scatter(fingerprint) << kShardBits >> (64 - bits);
+constexpr std::uint32_t kTaken = ~0U;  // the entry of a slot that is being filled
+
+std::int64_t words_for(const Dictionary::Key& key) {
+  return key.kind == Dictionary::Key::kText ? 1 + (std::ssize(key.text) + 7) / 8 : 0;
 }
 
-std::string_view Dictionary::Shard::text(std::uint32_t entry) const {
-  return {reinterpret_cast<const char*>(words.data() + entry + 1), words[entry]};
+}  // namespace
+
+std::string_view Dictionary::text(std::uint32_t entry) const {
+  const std::uint64_t* length = words_.data<std::uint64_t>() + (entry - Key::kText);
+  return {reinterpret_cast<const char*>(length + 1), *length};
 }
 
-void Dictionary::Shard::make_room(std::size_t more) {
-  const std::size_t needed = (size + more) * 3 / 2 + 1;
-  if (needed <= slots.size()) return;
-  bits = std::bit_width(needed);
-  for (const Slot& taken : std::exchange(slots, std::vector<Slot>(1ULL << bits))) {
-    if (taken.id < 0) continue;
-    std::size_t at = home(taken.fingerprint);
-    while (slots[at].id >= 0) at = (at + 1) & (slots.size() - 1);
-    slots[at] = taken;
+std::shared_lock<std::shared_mutex> Dictionary::make_room(Room more) {
+  const Room needed{promised_slots_ += more.slots, promised_words_ += more.words};
+  if (needed.slots > std::numeric_limits<std::int32_t>::max() || needed.words >= kTaken - Key::kText) {
+    throw InputError("a column has too many distinct values: the limits are 2^31, and 32 GiB of text");
+  }
+  std::shared_lock reading(mutex_);
+  if (needed.slots <= room_.slots && needed.words <= room_.words) return reading;
+  reading.unlock();
+  grow(needed);
+  reading.lock();
+  return reading;
+}
+
+void Dictionary::grow(Room needed) {
+  const std::scoped_lock lock(mutex_);
+  if (needed.words > room_.words) words_.reserve<std::uint64_t>(room_.words = 2 * needed.words);
+  if (needed.slots <= room_.slots) return;
+  const Buffer old = std::exchange(slots_, {});
+  const std::span taken(old.data<const Slot>(), bits_ == 0 ? 0 : std::size_t{1} << bits_);
+  bits_ = static_cast<int>(std::bit_width<std::uint64_t>(2 * needed.slots));
+  room_.slots = std::int64_t{1} << (bits_ - 1);
+  Slot* const first = slots_.reserve<Slot>(2 * room_.slots);
+  for (const Slot& slot : taken) {
+    if (slot.entry == 0) continue;
+    Slot* free = home(slot.hash);
+    while (free->entry != 0) free = free + 1 == first + 2 * room_.slots ? first : free + 1;
+    *free = slot;
   }
 }
 
-std::int32_t Dictionary::find_or_add(Shard& shard, std::uint64_t fingerprint, std::string_view text) {
-  std::size_t at = shard.home(fingerprint);
-  for (; shard.slots[at].id >= 0; at = (at + 1) & (shard.slots.size() - 1)) {
-    const Slot& slot = shard.slots[at];
-    if (slot.fingerprint == fingerprint && (is_exact(fingerprint) || shard.text(slot.entry) == text)) {
-      return slot.id;
+std::int32_t Dictionary::find_or_add(const Key& key, Room& unused) {
+  for (Slot* slot = home(key.hash);; slot = slot == home(~0ULL) ? home(0) : slot + 1) {
+    const std::atomic_ref entry(slot->entry);
+    std::uint32_t found = entry.load(std::memory_order_acquire);
+    if (found == 0 && entry.compare_exchange_strong(found, kTaken, std::memory_order_acquire)) {
+      found = key.kind;
+      if (key.kind == Key::kText) {
+        const std::int64_t at = used_words_.fetch_add(words_for(key), std::memory_order_relaxed);
+        std::uint64_t* const length = words_.data<std::uint64_t>() + at;
+        *length = key.text.copy(reinterpret_cast<char*>(length + 1), key.text.size());
+        found += at;
+      }
+      slot->hash = key.hash;
+      slot->id = static_cast<std::int32_t>(size_.fetch_add(1, std::memory_order_relaxed));
+      entry.store(found, std::memory_order_release);
+      unused = {unused.slots - 1, unused.words - words_for(key)};
+      return slot->id;
     }
+    for (; found == kTaken; found = entry.load(std::memory_order_acquire)) std::this_thread::yield();
+    if (slot->hash != key.hash || std::min<std::uint32_t>(found, Key::kText) != key.kind) continue;
+    if (key.text.size() <= kLongestExact || text(found) == key.text) return slot->id;
   }
-  const std::int64_t id = size_++;
-  const std::size_t entry = shard.words.size();
-  if (id >= std::numeric_limits<std::int32_t>::max() || entry > std::numeric_limits<std::uint32_t>::max()) {
-    throw InputError("a column has too many distinct values: the limits are 2^31, and 256 GiB of text");
+}
+
+void Dictionary::encode(std::span<const Key> keys, std::int32_t* ids) {
+  constexpr std::size_t kLookAhead = 16;
+  if (keys.empty()) return;
+  Room unused{std::ssize(keys), 0};
+  for (const Key& key : keys) unused.words += words_for(key);
+  const std::shared_lock reading = make_room(unused);
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    // Both the slot and its text are far from the cache where there are millions of values.
+    if (at + 2 * kLookAhead < keys.size()) __builtin_prefetch(home(keys[at + 2 * kLookAhead].hash));
+    if (at + kLookAhead < keys.size() && keys[at + kLookAhead].text.size() > kLongestExact) {
+      const auto entry = std::atomic_ref(home(keys[at + kLookAhead].hash)->entry).load(std::memory_order_relaxed);
+      __builtin_prefetch(words_.data<std::uint64_t>() + entry - Key::kText);
+    }
+    ids[at] = find_or_add(keys[at], unused);
   }
-  shard.slots[at] = {fingerprint, static_cast<std::int32_t>(id), static_cast<std::uint32_t>(entry)};
-  ++shard.size;
-  shard.words.resize(entry + 1 + (text.size() + 3) / 4);
-  shard.words[entry] = text.size();
-  text.copy(reinterpret_cast<char*>(shard.words.data() + entry + 1), text.size());
-  return shard.slots[at].id;
+  promised_slots_ -= unused.slots;
+  promised_words_ -= unused.words;
 }
 
 void Dictionary::encode(const Categories& categories, std::vector<std::int32_t>& ids) {
-  constexpr std::size_t kLookAhead = 8;
-  std::array<std::vector<std::pair<std::uint64_t, int>>, 1 << kShardBits> by_shard;
-  for (int category = 0; category < categories.size(); ++category) {
-    const std::uint64_t print = fingerprint(categories.text(category));
-    by_shard[scatter(print) >> (64 - kShardBits)].emplace_back(print, category);
-  }
-  std::vector<std::int32_t> numbers(categories.size());
-  for (std::size_t index = 0; index < shards_.size(); ++index) {
-    const auto& wanted = by_shard[index];
-    if (wanted.empty()) continue;
-    Shard& shard = shards_[index];
-    const std::scoped_lock lock(shard.mutex);
-    shard.make_room(wanted.size());
-    for (std::size_t at = 0; at < wanted.size(); ++at) {
-      // Both the slot and its text are far from the cache where there are millions of values.
-      if (at + 2 * kLookAhead < wanted.size()) {
-        __builtin_prefetch(&shard.slots[shard.home(wanted[at + 2 * kLookAhead].first)]);
-        const std::uint64_t soon = wanted[at + kLookAhead].first;
-        if (!is_exact(soon)) __builtin_prefetch(shard.words.data() + shard.slots[shard.home(soon)].entry);
-      }
-      const auto [print, category] = wanted[at];
-      numbers[category] = find_or_add(shard, print, categories.text(category));
-    }
-  }
-  ids.resize(categories.codes().size());
-  std::ranges::transform(categories.codes(), ids.begin(), [&](std::int32_t code) { return numbers[code]; });
+  std::vector<Key> keys(categories.size());
+  for (int category = 0; category < categories.size(); ++category) keys[category] = Key::of(categories.text(category));
+  std::vector<std::int32_t> numbers(keys.size());
+  encode(keys, numbers.data());
+  categories.spread(numbers, ids);
 }
 
 std::int32_t Dictionary::id_of(std::string_view text) {
-  const std::uint64_t print = fingerprint(text);
-  Shard& shard = shards_[scatter(print) >> (64 - kShardBits)];
-  const std::scoped_lock lock(shard.mutex);
-  shard.make_room(1);
-  return find_or_add(shard, print, text);
+  const Key key = Key::of(text);
+  std::int32_t id = 0;
+  encode({&key, 1}, &id);
+  return id;
 }
 
 std::vector<std::string_view> Dictionary::texts() const {
   std::vector<std::string_view> texts(size());
-  for (const Shard& shard : shards_) {
-    for (const Slot& slot : shard.slots) {
-      if (slot.id >= 0) texts[slot.id] = shard.text(slot.entry);
-    }
+  for (const Slot& slot : std::span(slots_.data<const Slot>(), 2 * room_.slots)) {
+    if (slot.entry >= Key::kText) texts[slot.id] = text(slot.entry);
   }
   return texts;
 }

@@ -1,54 +1,77 @@
 #pragma once
 
-#include <array>
 #include <atomic>
+#include <concepts>
 #include <cstdint>
-#include <mutex>
+#include <shared_mutex>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ingest/categories.hpp"
+#include "ingest/fingerprint.hpp"
+#include "support/buffer.hpp"
 
 namespace scoresweep::detail {
 
-/// Numbers texts from 0, across all batches and threads. Which text gets which number depends on timing.
+/// Numbers values from 0, across all batches. Several threads may encode at once, so which value gets which number
+/// depends on timing.
 class Dictionary {
  public:
-  /// Sets `ids` to the number of each row's text. Several threads may call at once.
-  void encode(const Categories& categories, std::vector<std::int32_t>& ids);
+  /// A text, or a whole number, which is the quicker to find. No text equals a number.
+  struct Key {
+    enum Kind : std::uint32_t { kNatural = 1, kNegative, kText };
 
+    std::uint64_t hash = 0;  ///< tells any two numbers apart, and any two short texts
+    Kind kind = kText;
+    std::string_view text{};
+
+    static Key of(std::string_view text) { return {scatter(fingerprint(text)), kText, text}; }
+    static Key of(std::integral auto number) {
+      return {scatter(static_cast<std::uint64_t>(number)), std::cmp_less(+number, 0) ? kNegative : kNatural};
+    }
+  };
+
+  void encode(std::span<const Key> keys, std::int32_t* ids);
+  /// Sets `ids` to the number of each row's text.
+  void encode(const Categories& categories, std::vector<std::int32_t>& ids);
   std::int32_t id_of(std::string_view text);
 
   [[nodiscard]] std::int64_t size() const { return size_; }
 
-  /// By number, once no thread encodes any more.
+  /// By number, once no thread encodes any more. Empty for a key that is no text.
   [[nodiscard]] std::vector<std::string_view> texts() const;
 
  private:
-  static constexpr int kShardBits = 4;
-
+  /// A thread takes a free slot, and then publishes it, by setting `entry`.
   struct Slot {
-    std::uint64_t fingerprint = 0;
-    std::int32_t id = -1;
-    std::uint32_t entry = 0;  // where in the shard's words
+    std::uint64_t hash;
+    std::uint32_t entry;  // 0 if free; a number's kind; or `kText` plus where among the words its text is
+    std::int32_t id;
   };
 
-  struct Shard {
-    [[nodiscard]] std::size_t home(std::uint64_t fingerprint) const;
-    [[nodiscard]] std::string_view text(std::uint32_t entry) const;
-    void make_room(std::size_t more);
-
-    std::mutex mutex;
-    int bits = 0;
-    std::vector<Slot> slots;
-    std::size_t size = 0;
-    std::vector<std::uint32_t> words;  // each text's length, then its bytes
+  struct Room {
+    std::int64_t slots = 0;
+    std::int64_t words = 0;
   };
 
-  std::int32_t find_or_add(Shard& shard, std::uint64_t fingerprint, std::string_view text);
+  std::shared_lock<std::shared_mutex> make_room(Room more);
+  void grow(Room needed);
+  std::int32_t find_or_add(const Key& key, Room& unused);
+  [[nodiscard]] Slot* home(std::uint64_t hash) const { return slots_.data<Slot>() + (hash >> (64 - bits_)); }
+  [[nodiscard]] std::string_view text(std::uint32_t entry) const;
 
-  std::array<Shard, 1 << kShardBits> shards_;
+  std::shared_mutex mutex_;  // held alone only to grow
+  int bits_ = 0;
+  Buffer slots_;
+  Buffer words_;  // each text's length, then its bytes
+  Room room_;
+  // What is used, plus what the calls under way may use.
+  alignas(64) std::atomic<std::int64_t> promised_slots_ = 0;
+  std::atomic<std::int64_t> promised_words_ = 0;
   std::atomic<std::int64_t> size_ = 0;
+  std::atomic<std::int64_t> used_words_ = 0;
 };
 
 }  // namespace scoresweep::detail

@@ -16,9 +16,7 @@ inline std::uint64_t fingerprint(std::string_view text) {
   return packed;
 }
 
-inline bool is_exact(std::uint64_t fingerprint) { return fingerprint >> 63 == 0; }
-
-/// A hash of `key` whose highest bits depend on all of it.
+/// A hash of `key` whose highest bits depend on all of it. No two keys have the same.
 inline std::uint64_t scatter(std::uint64_t key) { return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL; }
 
 }  // namespace scoresweep::detail

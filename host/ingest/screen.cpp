@@ -84,6 +84,14 @@ void Screen::missing(const Named& column, const Categories& categories, std::spa
   }
 }
 
+void Screen::required(const Named& column) {
+  const Cells& cells = batch_->columns[column.slot];
+  if (cells.is_integer() && cells.validity == nullptr) return;
+  for (const std::int32_t row : rows_) {
+    if (is_blank(cells, row) && !drop_or_report(column, row)) return;
+  }
+}
+
 void Screen::required(const Named& column, Categories& categories) {
   categories.read(batch_->columns[column.slot], rows_);
   std::vector<std::uint8_t> is_missing(categories.size());

@@ -26,7 +26,9 @@ class Screen {
   /// Deals with the rows whose category is marked as missing.
   void missing(const Named& column, const Categories& categories, std::span<const std::uint8_t> is_missing);
 
-  /// Reads the distinct values of a column in which every row must have one.
+  /// Deals with the rows that have no value.
+  void required(const Named& column);
+  /// The same, and reads the distinct values.
   void required(const Named& column, Categories& categories);
 
   /// Deals with a missing value. Returns whether the rows after this one still matter.

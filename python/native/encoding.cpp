@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frame.hpp"
+#include "ingest/group_ids.hpp"
 #include "ingest/labels.hpp"
 #include "ingest/slices.hpp"
 
@@ -105,13 +106,13 @@ std::vector<Slicing> Encoder::slicings(Crossings& by) {
 Groups Encoder::groups(Array& groups) {
   if (const std::optional<Groups> numbered = as_ids(groups, groups.size(), stream_)) return *numbered;
   FirstFault faults;
-  Dictionary dictionary;
+  GroupIds numbers;
   const auto ids = allocate<std::int32_t>(groups.size());
   encode_column("group", groups.cells(stream_), workers_, faults, ids, [&](const Named& named, auto& desk) {
-    desk.screen.required(named, desk.categories);
-    dictionary.encode(desk.categories, desk.codes);
+    desk.screen.required(named);
+ if (!desk.screen.failed()) numbers.encode(desk.screen.batch().columns.front(), desk.screen.rows(), desk.categories, desk.codes);
   });
-  return {column(ids), dictionary.size()};
+  return {column(ids), numbers.size()};
 }
 
 void Encoder::annotate(Report& report) const {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ingest/dictionary.hpp"
+
+namespace scoresweep::detail {
+
+/// Numbers the values of a group column. Only which of them are equal matters, so they are not made into text where
+/// that can be helped. As with slices, 7 is "7" and neither is "007".
+class GroupIds {
+ public:
+  /// Sets `ids` to the number of each of `rows`. Several threads may call at once, each with its own `scratch`.
+  void encode(const Cells& cells, const Rows& rows, Categories& scratch, std::vector<std::int32_t>& ids);
+
+  [[nodiscard]] std::int64_t size() const { return dictionary_.size(); }
+
+ private:
+  template <class KeyAt>
+  void number(std::size_t count, KeyAt key_at, std::vector<std::int32_t>& ids);
+
+  Dictionary dictionary_;
+};
+
+}  // namespace scoresweep::detail
