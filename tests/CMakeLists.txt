@@ -6,7 +6,7 @@ add_library(samples OBJECT samples.cpp)
 target_include_directories(samples PUBLIC .)
 target_link_libraries(samples PUBLIC scoresweep_internal GTest::gtest_main)
 
-add_library(parity_suite OBJECT parity_checks.cpp parity_test.cpp parity_uncertainty_test.cpp)
+add_library(parity_suite OBJECT parity_checks.cpp parity_groups_test.cpp parity_test.cpp parity_uncertainty_test.cpp)
 target_link_libraries(parity_suite PUBLIC samples INTERFACE $<TARGET_OBJECTS:samples>)
 
 add_executable(library_tests classes_test.cpp cpu_test.cpp draws_test.cpp library_test.cpp streaming_test.cpp)

@@ -82,7 +82,8 @@ Bins Bins::by_id(const Batch& batch) {
   bins.shift_ = static_cast<int>(std::bit_width<std::uint64_t>(segments / wanted / 2));
   bins.any_shared_ = true;
   for (std::int64_t first = 0, each = std::int64_t{1} << bins.shift_; first < segments; first += each) {
-    bins.bins_.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(std::min(each, segments - first))});
+    bins.bins_.push_back(
+        {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(std::min(each, segments - first))});
   }
   return bins;
 }
@@ -91,7 +92,8 @@ HWY_EXPORT(find_piles);
 
 void Bins::find_piles(std::uint32_t cells, const std::uint32_t* segments, const std::uint8_t* flags, std::int64_t count,
                       std::uint32_t* piles) const {
-  HWY_DYNAMIC_DISPATCH(find_piles)(spreads_.empty() ? nullptr : spreads_.data(), shift_, cells, segments, flags, count, piles);
+  HWY_DYNAMIC_DISPATCH(find_piles)(spreads_.empty() ? nullptr : spreads_.data(), shift_, cells, segments, flags, count,
+                                   piles);
 }
 
 }  // namespace scoresweep::detail::cpu

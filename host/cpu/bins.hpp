@@ -42,7 +42,7 @@ class Bins {
  private:
   std::vector<Bin> bins_;
   std::vector<std::uint32_t> spreads_;  // by segment: its first bin, and from bit 16 its number of ranges
-  int shift_ = 0;  // without spreads, this makes a segment its bin
+  int shift_ = 0;                       // without spreads, this makes a segment its bin
   int most_ranges_ = 1;
   bool any_shared_ = false;
 };

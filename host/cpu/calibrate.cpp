@@ -81,8 +81,9 @@ struct alignas(kCacheLine) Run {
   /// Returns the greatest reach.
   HWY_NOINLINE HWY_FLATTEN std::uint64_t find_cells(Forecaster forecaster, std::uint32_t bins, bool segmented) {
     const int shift = copy_bits;
- std::uint64_t reach = 0;
- for (std::int64_t i = 0, n = count; i < n; ++i) { cells[i] = (2 * forecaster.bin(scores[i]) + classes[i]) << shift | (i & ((1 << shift) - 1));
+    std::uint64_t reach = 0;
+    for (std::int64_t i = 0, n = count; i < n; ++i) {
+      cells[i] = (2 * forecaster.bin(scores[i]) + classes[i]) << shift | (i & ((1 << shift) - 1));
       reach = std::max(reach, Forecaster::reach(scores[i]));
     }
     for (std::int64_t i = 0, n = segmented ? count : 0; i < n; ++i)

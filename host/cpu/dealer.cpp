@@ -137,7 +137,8 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
   std::array<double, kBlockRows> weights;
   const auto next_slot = [&, ends = hand.ends.data(), edge = page_rows_ - 1](std::int64_t row) {
     std::int64_t slot = ends[piles[row]];
-    if ((slot & edge) == 0) [[unlikely]] slot = take_page(piles[row], hand);
+    if ((slot & edge) == 0) [[unlikely]]
+      slot = take_page(piles[row], hand);
     ends[piles[row]] = slot + 1;
     return slot;
   };
@@ -156,7 +157,8 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
     const auto deal_weighed_with = [&](auto... others) {
       batch.weights ? deal_with(cargo(weights, weights_, *batch.weights, rows), others...) : deal_with(others...);
     };
-    batch.segments && segments_ ? deal_weighed_with(cargo(segments, segments_, batch.segments->ids, rows)) : deal_weighed_with();
+    batch.segments&& segments_ ? deal_weighed_with(cargo(segments, segments_, batch.segments->ids, rows))
+                               : deal_weighed_with();
   });
 }
 

@@ -112,7 +112,8 @@ void GroupSweeper<Key>::pool(Dealer<Key>& dealer, const Batch& batch, const Job&
   workers.run(bins.size(), [&](std::int64_t bin, int worker) {
     Tools& tools = tools_[worker];
     tools.sums.resize(pools.count);
-    if (batch.weights) return tools.template pool<Mass>(dealer.piece(bin), bins[bin], batch.units.value_or(Units{}), pools);
+    if (batch.weights)
+      return tools.template pool<Mass>(dealer.piece(bin), bins[bin], batch.units.value_or(Units{}), pools);
     tools.template pool<std::int64_t>(dealer.piece(bin), bins[bin], {}, pools);
   });
   for (const Tools& tools : tools_) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/rows.hpp"
+#include "support/words.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
@@ -67,11 +68,7 @@ std::vector<std::span<Job>> runs_of_neighbours(std::span<Job> jobs, std::int64_t
 }
 
 void separate(std::span<Job> run, std::int64_t rows, Buffer& memory) {
-  switch (size_of(run.front().scores.type)) {
-    case 2: return copy_columns<std::uint16_t>(run, rows, memory);
-    case 4: return copy_columns<std::uint32_t>(run, rows, memory);
-    default: return copy_columns<std::uint64_t>(run, rows, memory);
-  }
+  with_word(size_of(run.front().scores.type), [&]<class Word>(Word) { copy_columns<Word>(run, rows, memory); });
 }
 
 }  // namespace scoresweep::detail::cpu

@@ -85,8 +85,10 @@ void Ranker<Key>::count_steps(Piece<Key> piece, Masses start, Units units) {
   const auto find_cells = [this](const Stretch<Key>& stretch, RowRange block, std::uint32_t* cells) {
     map_.apply(stretch.keys + block.first, block.count, cells);
   };
-  const Sum* positives = bounds.template count<Sum>(piece.positives, units.positive_exponent, positive_slots_, find_cells);
-  const Sum* negatives = bounds.template count<Sum>(piece.negatives, units.negative_exponent, negative_slots_, find_cells);
+  const Sum* positives =
+      bounds.template count<Sum>(piece.positives, units.positive_exponent, positive_slots_, find_cells);
+  const Sum* negatives =
+      bounds.template count<Sum>(piece.negatives, units.negative_exponent, negative_slots_, find_cells);
   std::copy_n(pivots_.data<Key>(), size_, steps_.key);
   auto tp = static_cast<Sum>(start.tp);
   auto fp = static_cast<Sum>(start.fp);

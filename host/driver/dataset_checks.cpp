@@ -45,7 +45,8 @@ void check_score_type(const Column& scores, std::string_view model) {
 void check_ids(const Column& ids, std::int64_t count, std::string_view what) {
   if (is_floating(ids.type)) throw InputError(fmt::format("the {} ids are {}, not integers", what, name_of(ids.type)));
   if (count < 1) throw InputError(fmt::format("there are {0} ids, but no {0}s", what));
-  if (count > std::numeric_limits<std::int32_t>::max()) throw InputError(fmt::format("there are more than 2^31 - 1 {}s", what));
+  if (count > std::numeric_limits<std::int32_t>::max())
+    throw InputError(fmt::format("there are more than 2^31 - 1 {}s", what));
 }
 
 void check_id_types(const std::vector<Slicing>& slicings, const std::optional<Groups>& groups) {

@@ -81,7 +81,8 @@ class GroupsInSlices {
         group = latest[group] = is_new ? count : latest[group];
         count += is_new ? 1 : 0;
       }
-      if (count > std::numeric_limits<std::int32_t>::max()) throw InputError("the slices hold more than 2^31 - 1 groups");
+      if (count > std::numeric_limits<std::int32_t>::max())
+        throw InputError("the slices hold more than 2^31 - 1 groups");
       group_of_.resize(count);
       slice_of_.resize(count, slice);
     }

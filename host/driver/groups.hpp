@@ -22,7 +22,7 @@ class GroupAreas {
     return sums[model * (sums.size() / models_) + place.segment];
   }
 
-  /// The sums with each group taken so many times.
+  /// The sums with each group taken so many times. They do not count the groups that are skipped.
   [[nodiscard]] GroupAreas redrawn(const std::function<std::int64_t(std::int64_t group)>& times) const;
 
  private:

@@ -14,6 +14,7 @@ struct ScoreOrder {
   /// First rounds to the nearest score of this type.
   [[nodiscard]] WideKey key(double threshold) const;
   [[nodiscard]] double threshold(WideKey key) const;
+  [[nodiscard]] double rounded(double number) const { return threshold(key(number)); }
 
   bool operator==(const ScoreOrder&) const = default;
 };

@@ -106,7 +106,10 @@ Table summary(const std::shared_ptr<const Results>& results, const Request& requ
     });
   }
   if (results->groups) {
-    table.add_number("group_auc", [](const Row& row, const Scale& scale) { const auto [positive, negative] = scale.ratio(); return row.groups().weighted_mean(positive, negative); });
+    table.add_number("group_auc", [](const Row& row, const Scale& scale) {
+      const auto [positive, negative] = scale.ratio();
+      return row.groups().weighted_mean(positive, negative);
+    });
     table.add_number("group_auc_unweighted", [](const Row& row, const Scale&) { return row.groups().mean(); });
     table.add("groups_used", [](const Row& row) { return row.groups().used(); });
     table.add("groups_skipped", [](const Row& row) { return row.groups().skipped(); });
@@ -194,7 +197,7 @@ Table calibration(const std::shared_ptr<const Results>& results) {
 double bin_edge(const Row& row, std::size_t number) {
   const ScoreOrder order = row.measured.order(row.model);
   const double edge = static_cast<double>(number) / row.request().bins;
-  return order.lower || row.request().logits ? edge : order.threshold(order.key(edge));
+  return order.lower || row.request().logits ? edge : order.rounded(edge);
 }
 
 Table reliability(const std::shared_ptr<const Results>& results, const Request& request) {

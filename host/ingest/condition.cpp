@@ -7,7 +7,7 @@
 
 #include <scoresweep/error.hpp>
 
-#include "metrics/values.hpp"
+#include "driver/score_order.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -45,20 +45,10 @@ std::string sort_key(std::string_view text) {
   return key.append(kMidnight.substr(std::min(key.size(), kMidnight.size())));
 }
 
-/// The float16 nearest to `number`, ties to even.
-double nearest_float16(double number) {
-  constexpr double kLargest = 65504;
-  if (number == 0 || std::isinf(number)) return number;
-  const double step = std::ldexp(1, std::max(std::ilogb(number), -14) - 10);
-  const double rounded = std::nearbyint(number / step) * step;
-  return std::abs(rounded) > kLargest ? rounded * HUGE_VAL : rounded;
-}
-
 /// A typed number as a column of this type would hold it.
 double as_stored(double number, const Cells& cells) {
   if (cells.dictionary) return as_stored(number, *cells.dictionary);
-  if (cells.kind != Cells::Kind::floating || cells.width == 8) return number;
-  return cells.width == 4 ? static_cast<float>(number) : nearest_float16(number);
+  return cells.kind == Cells::Kind::floating ? ScoreOrder{cells.floats().type}.rounded(number) : number;
 }
 
 /// Tells apart whole numbers that are the same as doubles, such as times in nanoseconds.

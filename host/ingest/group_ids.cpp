@@ -44,7 +44,8 @@ void GroupIds::encode(const Cells& cells, const Rows& rows, Categories& scratch,
   if (cells.is_text()) {
     with_texts(cells, [&](auto text) { number_rows([&](std::int32_t row) { return key_of_text(text(row)); }); });
   } else if (cells.is_integer()) {
-    with_integers(cells, [&](const auto* values) { number_rows([&](std::int32_t row) { return Key::of(values[row]); }); });
+    with_integers(cells,
+                  [&](const auto* values) { number_rows([&](std::int32_t row) { return Key::of(values[row]); }); });
   } else {
     scratch.read(cells, rows);
     std::vector<std::int32_t> numbers;

@@ -11,6 +11,7 @@
 
 #include "metrics/values.hpp"
 #include "support/text.hpp"
+#include "support/words.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -53,13 +54,6 @@ void blank_nulls(const Cells& cells, void* numbers, int width) {
   if (cells.validity == nullptr) return;
   for (std::int64_t row = 0; row < cells.size; ++row) {
     if (cells.is_null(row)) std::memset(static_cast<char*>(numbers) + row * width, 0xff, width);
-  }
-}
-
-template <class T>
-void copy_rows(const Column& from, std::span<const std::int32_t> rows, void* to) {
-  for (std::size_t at = 0; at < rows.size(); ++at) {
-    std::memcpy(static_cast<T*>(to) + at, static_cast<const T*>(from.data) + rows[at] * from.stride, sizeof(T));
   }
 }
 
@@ -154,12 +148,13 @@ bool has_nan(const Column& numbers) {
 
 Column gather(const Column& numbers, std::span<const std::int32_t> rows, std::vector<double>& storage) {
   storage.resize(std::max(storage.size(), rows.size()));
-  switch (size_of(numbers.type)) {
-    case 1: copy_rows<std::uint8_t>(numbers, rows, storage.data()); break;
-    case 2: copy_rows<std::uint16_t>(numbers, rows, storage.data()); break;
-    case 4: copy_rows<float>(numbers, rows, storage.data()); break;
-    default: copy_rows<double>(numbers, rows, storage.data());
-  }
+  with_word(size_of(numbers.type), [&]<class Word>(Word) {
+    const auto* from = static_cast<const Word*>(numbers.data);
+    auto* to = reinterpret_cast<char*>(storage.data());
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      std::memcpy(to + at * sizeof(Word), from + rows[at] * numbers.stride, sizeof(Word));
+    }
+  });
   return {storage.data(), numbers.type, std::ssize(rows)};
 }
 

@@ -4,15 +4,10 @@
 #include <numeric>
 #include <optional>
 
+#include "support/words.hpp"
+
 namespace scoresweep::detail {
 namespace {
-
-template <class Bits>
-void scatter(const Column& from, const std::uint32_t* places, void* destination) {
-  const auto* values = static_cast<const Bits*>(from.data);
-  for (std::int64_t row = 0, rows = from.size; row < rows; ++row)
-    static_cast<Bits*>(destination)[places[row]] = values[row];
-}
 
 /// One thread's memory.
 struct Sorter {
@@ -33,14 +28,12 @@ struct Sorter {
 
     sorted.resize(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const int width = size_of(columns[i].type);
-      void* destination = sorted[i].reserve<char>(columns[i].size * width);
-      const auto move = width == 1   ? scatter<std::uint8_t>
-                        : width == 2 ? scatter<std::uint16_t>
-                        : width == 4 ? scatter<std::uint32_t>
-                                     : scatter<std::uint64_t>;
-      move(columns[i], place.data(), destination);
-      columns[i].data = destination;
+      with_word(size_of(columns[i].type), [&]<class Word>(Word) {
+        const auto* from = static_cast<const Word*>(columns[i].data);
+        Word* const to = sorted[i].reserve<Word>(columns[i].size);
+        for (const std::uint32_t row : place) to[row] = *from++;
+        columns[i].data = to;
+      });
     }
     return columns;
   }

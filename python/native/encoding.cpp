@@ -110,7 +110,8 @@ Groups Encoder::groups(Array& groups) {
   const auto ids = allocate<std::int32_t>(groups.size());
   encode_column("group", groups.cells(stream_), workers_, faults, ids, [&](const Named& named, auto& desk) {
     desk.screen.required(named);
- if (!desk.screen.failed()) numbers.encode(desk.screen.batch().columns.front(), desk.screen.rows(), desk.categories, desk.codes);
+    if (!desk.screen.failed())
+      numbers.encode(desk.screen.batch().columns.front(), desk.screen.rows(), desk.categories, desk.codes);
   });
   return {column(ids), numbers.size()};
 }
