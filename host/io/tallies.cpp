@@ -35,6 +35,19 @@ TallyInfo info_of(const Header& header, const std::string& file) {
   return info;
 }
 
+/// The --negative-rate that all inputs have, if that is their only weight; else 1.
+double shared_negative_rate(const FileJob& job) {
+  std::optional<double> shared;
+  for (std::size_t file = 0; file < job.inputs.size(); ++file) {
+    if (!is_regular_file(job.inputs[file].path)) return 1;  // a pipe can be read only once
+    const TallyInfo info = info_of(open_plainly(job, file)->header(), name_of(job.inputs[file]));
+    const double rate = info.negative_rate;
+    if (info.weighted || rate <= 0 || rate >= 1 || rate != shared.value_or(rate)) return 1;
+    shared = rate;
+  }
+  return shared.value_or(1);
+}
+
 void refuse_row_options(const Selection& selection, const Uncertainty& asked) {
   const auto refuse = [](bool given, std::string_view option, std::string_view why) {
     if (given) throw InputError(fmt::format("{} cannot be used with tallies", option), std::string(why));
@@ -66,7 +79,7 @@ void save_merged(const FileJob& job, Engine& engine, std::vector<StoredRows>& mo
                  double negative_rate) {
   Dataset outline = without_added_slicing(models.front()).outline;
   if (outline.weights && !outline.weights->are_counts) {
-    throw InputError("weighted tallies cannot be merged into one",
+    throw InputError("tallies with weights, or with different --negative-rate, cannot be merged into one",
                      "keep them all, and name them together to evaluate them");
   }
   for (const StoredRows& rows : std::span(models).subspan(1)) outline.models.push_back(rows.outline.models.front());
@@ -84,18 +97,20 @@ bool reads_tallies(const FileJob& job) {
   return !names_labels && is_regular_file(job.inputs.front().path) && is_tally(open_plainly(job, 0)->header());
 }
 
-Report evaluate_tallies(const FileJob& job, const Request& request) {
+Report evaluate_tallies(const FileJob& job, Request request) {
   refuse_row_options(job.selection, request.uncertainty);
   const std::string first_name = name_of(job.inputs.front());
   const Header first_header = open_plainly(job, 0)->header();
   const TallyInfo first = info_of(first_header, first_name);
   const TallyBinding first_binding(job.selection, first, Columns(first_header, first_name));
+  const double saved_rate = shared_negative_rate(job);
 
   // Half is for the models that wait, and half for the one that is evaluated.
   const std::int64_t memory = memory_for_rows(job.memory_limit) / 2;
   Engine engine(job.execution, memory);
   FirstFault faults;
-  TallyCollector collector(first, first_binding.by, job.execution.device, memory, engine.workers().count(), faults);
+  TallyCollector collector(first, first_binding.by, saved_rate, job.execution.device, memory, engine.workers().count(),
+                           faults);
   scan(job, engine.workers(), faults, [&](int file) -> Feed {
     auto source = open_plainly(job, file);
     const std::string name = name_of(job.inputs[file]);
@@ -114,10 +129,11 @@ Report evaluate_tallies(const FileJob& job, const Request& request) {
             [](const Header&) {}};
   });
 
+  request.negative_rate *= saved_rate;
   auto [models, rows] = collector.finish(job.selection.score);
   const std::optional<Weights>& weights = models.front().outline.weights;
   if (request.uncertainty.has_intervals() && weights && !weights->are_counts) {
-    throw InputError("weighted tallies give no intervals",
+    throw InputError("weighted tallies, and those with different --negative-rate, give no intervals",
                      "those need each row's weight, which a tally does not keep: evaluate the raw files");
   }
   if (job.on_tally) save_merged(job, engine, models, first, request.negative_rate);

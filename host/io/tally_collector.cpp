@@ -12,6 +12,15 @@
 #include "metrics/values.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+/// Whole, if only rounding kept it from that.
+double as_sampled(double negatives, double rate) {
+  const double sampled = negatives * rate;
+  return rate < 1 && std::abs(sampled - std::round(sampled)) <= 1e-14 * sampled ? std::round(sampled) : sampled;
+}
+
+}  // namespace
 
 TallyBinding::TallyBinding(const Selection& selection, const TallyInfo& info, Columns available)
     : columns(std::move(available)),
@@ -38,9 +47,14 @@ struct TallyCollector::Scratch {
   Slices::Scratch slices{};
 };
 
-TallyCollector::TallyCollector(const TallyInfo& info, const SliceColumns& by, Device device, std::int64_t memory,
-                               int workers, FirstFault& faults)
-    : info_(info), device_(device), memory_(memory), slices_(by), scratch_(workers, {Screen(faults, false)}) {
+TallyCollector::TallyCollector(const TallyInfo& info, const SliceColumns& by, double saved_rate, Device device,
+                               std::int64_t memory, int workers, FirstFault& faults)
+    : info_(info),
+      saved_rate_(saved_rate),
+      device_(device),
+      memory_(memory),
+      slices_(by),
+      scratch_(workers, {Screen(faults, false)}) {
   for (const TallyInfo::Entry& model : info.models) {
     models_.try_emplace(model.name, model, device, memory / std::ssize(info.models));
   }
@@ -94,7 +108,7 @@ void TallyCollector::append(Gathered& model, const TallyBinding& binding, const 
   for (const std::int32_t row : rows) {
     const double score = value_at(scores, row);
     const double count = scratch.rows[row];
-    const std::array amounts = {scratch.amounts[0][row], scratch.amounts[1][row]};
+    const std::array amounts = {as_sampled(scratch.amounts[0][row], saved_rate_), scratch.amounts[1][row]};
     if (order.threshold(order.key(score)) != score) {
       return scratch.screen.fault(binding.score, row,
                                   fmt::format("has {}, which is not a {}", score, name_of(order.type)));

@@ -32,8 +32,9 @@ class TallyCollector {
     std::vector<std::vector<std::int64_t>> rows;  ///< that were tallied: overall, then by each slicing and slice
   };
 
-  TallyCollector(const TallyInfo& info, const SliceColumns& by, Device device, std::int64_t memory, int workers,
-                 FirstFault& faults);
+  /// `saved_rate` is a --negative-rate to take out of the negatives again.
+  TallyCollector(const TallyInfo& info, const SliceColumns& by, double saved_rate, Device device, std::int64_t memory,
+                 int workers, FirstFault& faults);
   ~TallyCollector();
 
   /// Threads with different `worker` numbers may call at once.
@@ -63,6 +64,7 @@ class TallyCollector {
   void append(Gathered& model, const TallyBinding& binding, const Rows& rows, const Column& scores, Scratch& scratch);
 
   const TallyInfo& info_;
+  double saved_rate_;
   Device device_;
   std::int64_t memory_;
   Slices slices_;

@@ -62,6 +62,23 @@ def test_tallies_merge_into_one_and_can_be_sliced_and_filtered_anew(scoresweep):
     assert_same_tables(got, scoresweep.json(*raw, "--score", "b", *narrowed))
 
 
+def test_one_negative_rate_allows_merging_and_intervals_and_two_still_add_up(scoresweep):
+    options = (*COLUMNS, "--by", "tier", "--negative-rate")
+    for seed, day in enumerate(("mon", "tue")):
+        write_day(scoresweep, f"{day}.parquet", seed)
+        scoresweep("eval", f"{day}.parquet", *options, 0.3, "--save-tally", f"{day}-tally.parquet")
+    scoresweep("eval", "mon-tally.parquet", "tue-tally.parquet", "--save-tally", "week.parquet")
+    intervals = ("--ci", 0.9, "--bootstrap", 0)
+    want = scoresweep.json("eval", "mon.parquet", "tue.parquet", *options, 0.3, *intervals)
+    assert_same_tables(scoresweep.json("eval", "week.parquet", *intervals), want)
+
+    scoresweep("eval", "tue.parquet", *options, 0.5, "--save-tally", "tue-tally.parquet")
+    both = ("eval", "mon-tally.parquet", "tue-tally.parquet")
+    mon, tue = (np.sum(~pq.read_table(scoresweep.folder / f"{day}.parquet")["y"].to_numpy()) for day in ("mon", "tue"))
+    assert scoresweep.json(*both)["summary"][0]["negatives"] == pytest.approx(mon / 0.3 + tue / 0.5)
+    assert "different --negative-rate" in scoresweep.error(*both, "--save-tally", "week.parquet")
+
+
 def test_score_picks_among_the_models(scoresweep):
     write_day(scoresweep, "mon.parquet", 1)
     scoresweep("eval", "mon.parquet", *COLUMNS, "--save-tally", "t.parquet")
