@@ -47,12 +47,13 @@ void add_answer(Page& page, const EvalTables& tables, RowKey at) {
     return;
   }
   const std::string_view daily = tables.request.volume && at.scenario > 0 ? " a day" : "";
+  const bool typed_prevalence = at.scenario > 0 && !tables.request.prevalence.empty();
   const auto total = [&](std::string_view field) { return tables.summary.number(subject, field).value_or(0); };
   page.answer = {Heading{fmt::format("{} catches {} of positives when it flags {}", model, percent(outcome("recall")),
                                      flags(tables, at))},
                  Paragraph{fmt::format("{}This is the rule {}, on {} rows{} of which {} are positive.", rank,
                                        mention(tables.rule_name()(at)), amount(total("positives") + total("negatives")),
-                                       daily, (at.scenario > 0 ? plain_percent : percent)(total("prevalence")))}};
+                                       daily, (typed_prevalence ? plain_percent : percent)(total("prevalence")))}};
   for (const auto& [caption, field] :
        {std::pair{"caught", "tp"}, {"missed", "fn"}, {"false alarms", "fp"}, {"cost", "cost"}}) {
     if (tables.points.has(field)) page.tiles.push_back({fmt::format("{}{}", caption, daily), amount(outcome(field))});

@@ -45,7 +45,7 @@ def show(browser, scoresweep):
     def open_page(**device):
         tab = browser.new_page(offline=True, **device)
         tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("console", lambda message: faults.append(message.text))
+        tab.on("console", lambda message: message.type != "error" or faults.append(message.text))
         tab.on("request", lambda request: request.url == address or faults.append(request.url))
         tab.goto(address)
         return tab

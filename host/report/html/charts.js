@@ -158,7 +158,13 @@ function confusionChart() {
       colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".0%" },
     };
     chart.draw([heat], {
-      x: { ...namesAxis(names), title: "predicted", range: [-0.5, names.length - 0.5], autotickangles: [0, -90] },
+      x: {
+        ...namesAxis(names),
+        title: "predicted, in the same order",
+        range: [-0.5, names.length - 0.5],
+        autotickangles: [0, -90],
+        showticklabels: innerWidth > 25 * names.length,
+      },
       y: { ...namesAxis(names), title: "actual" },
       height: Math.max(tall(names.length), 340),
       caption: `As a share of the actual class. ${cut(names.length, count, "classes, those confused most often")}`,
