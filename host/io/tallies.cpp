@@ -133,7 +133,7 @@ Report evaluate_tallies(const FileJob& job, Request request) {
   auto [models, rows] = collector.finish(job.selection.score);
   const std::optional<Weights>& weights = models.front().outline.weights;
   if (request.uncertainty.has_intervals() && weights && !weights->are_counts) {
-    throw InputError("weighted tallies, and those with different --negative-rate, give no intervals",
+    throw InputError("weighted tallies give no intervals, nor do those with different --negative-rate",
                      "those need each row's weight, which a tally does not keep: evaluate the raw files");
   }
   if (job.on_tally) save_merged(job, engine, models, first, request.negative_rate);

@@ -130,7 +130,8 @@ function slicesChart() {
 function confusionChart() {
   if (!data.models[0].confusion) return;
   const chart = new Chart("confusion", "Confusion", { wide: true });
-  const briefly = (share) => (share < 0.01 ? "<1%" : share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
+  const briefly = (share) =>
+    share < 0.01 ? "<1%" : share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;
   return ({ confusion: { names, cells }, class_count: count }) => {
     const grid = (blank) => names.map(() => names.map(() => blank));
     const [z, text, hovertext] = [grid(0), grid(""), grid("")];

@@ -138,7 +138,12 @@ class Explorer {
       `${point.rule ? `${point.rule}: ` : ""}flag ${point.flags}, recall ${percent(point.recall)}, ` +
       `FPR ${percent(point.fpr)}, precision ${percent(precisionOf(point, this.prevalence))}`;
     const at = (points) => ({ x: points.map((point) => place(point)[0]), y: points.map((point) => place(point)[1]) });
-    const path = (points, line) => ({ ...at(between ? traced(points) : points), mode: "lines", hoverinfo: "skip", line });
+    const path = (points, line) => ({
+      ...at(between ? traced(points) : points),
+      mode: "lines",
+      hoverinfo: "skip",
+      line,
+    });
     const dots = (points, marker) => ({
       ...at(points),
       ...hovers(points.map(describe)),

@@ -21,7 +21,8 @@ const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").
 function tick(text) {
   const letters = [...text];
   const half = innerWidth < 500 ? 8 : 12;
-  return literal(letters.length > 2 * half + 1 ? letters.toSpliced(half, letters.length - 2 * half, "…").join("") : text);
+  if (letters.length > 2 * half + 1) letters.splice(half, letters.length - 2 * half, "…");
+  return literal(letters.join(""));
 }
 
 /** Strings among the children become text, never markup. */
