@@ -21,6 +21,7 @@ add_library(scoresweep_kernels OBJECT
   judge.cu
   pair.cu
   pivots.cu
+  pool.cu
   rank.cu
   redraw.cu
   reduce.cu

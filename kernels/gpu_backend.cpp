@@ -6,6 +6,7 @@
 #include "calibrate.hpp"
 #include "judge.hpp"
 #include "pair.hpp"
+#include "pool.hpp"
 #include "redraw.hpp"
 #include "reduce.hpp"
 #include "schedule.hpp"
@@ -41,18 +42,7 @@ class DeviceBackend : public Backend {
   }
 
   Census load(const Batch& batch) override {
-    if (batch.rows > kMaxElements || batch.segment_count() > kMaxElements) {
-      throw SystemError("a GPU takes at most " + with_commas(kMaxElements) + " rows at once");
-    }
-    batch_ = &batch;
-    context_.stream = batch.stream;
-    make_room(load_bytes(batch, batch.rows));
-    try {
-      loaded_ = load_rows(context_, uploader_, resident_, batch);
-    } catch (...) {
-      abandon();
-      throw;
-    }
+    load_batch(batch, true);
     return std::move(loaded_.census);
   }
 
@@ -62,24 +52,29 @@ class DeviceBackend : public Backend {
     if (questions.calibration) {
       answers.calibration = {*questions.calibration, std::ssize(batch_->jobs), batch_->segment_count()};
     }
-    try {
-      run(plan(questions), questions, answers);
-    } catch (...) {
-      abandon();
-      throw;
-    }
+    or_abandon([&] { answer(questions, answers); });
     return answers;
+  }
+
+  std::vector<GroupSums> pool_groups(const Batch& batch, Pools pools) override {
+    load_batch(batch, false);
+    std::vector<GroupSums> sums(batch.jobs.size() * pools.count);
+    or_abandon([&] {
+      const Questions questions{.areas = {Area{}}};
+      const Schedule schedule = plan(questions, pooling_bytes(batch, pools));
+      const DevicePools sent{pools.by_group.empty() ? nullptr : context_.send(pools.by_group), pools.count};
+      const auto pool = [&](const Part& part, const Sweeps& sweeps, std::int64_t first_job) {
+        pool_sweeps(context_, part, sweeps, sent, &sums[first_job * pools.count]);
+      };
+      run(schedule, questions, pool, [](const Sweeps&, std::int64_t) {});
+    });
+    return sums;
   }
 
   KeyedMasses judge(const ClassBatch& batch) override {
     context_.stream = batch.stream;
     measure_room();
-    try {
-      return gpu::judge(context_, uploader_, batch, room_ - resident_.capacity());
-    } catch (...) {
-      abandon();
-      throw;
-    }
+    return or_abandon([&] { return gpu::judge(context_, uploader_, batch, room_ - resident_.capacity()); });
   }
 
   std::shared_ptr<Redrawer> make_redrawer(const std::vector<Lineup>& lineups, std::int64_t members) override {
@@ -88,9 +83,25 @@ class DeviceBackend : public Backend {
   }
 
  private:
-  void abandon() noexcept {
-    uploader_.abandon();
-    context_.abandon();
+  template <class Work>
+  std::invoke_result_t<Work> or_abandon(Work work) {
+    try {
+      return work();
+    } catch (...) {
+      uploader_.abandon();
+      context_.abandon();
+      throw;
+    }
+  }
+
+  void load_batch(const Batch& batch, bool with_census) {
+    if (batch.rows > kMaxElements || batch.segment_count() > kMaxElements) {
+      throw SystemError("a GPU takes at most " + with_commas(kMaxElements) + " rows at once");
+    }
+    batch_ = &batch;
+    context_.stream = batch.stream;
+    make_room(load_bytes(batch, batch.rows));
+    loaded_ = or_abandon([&] { return load_rows(context_, uploader_, resident_, batch, with_census); });
   }
 
   /// Asking is slow, so sweeps do it only when memory is short. A tenth is left for CUDA and other programs.
@@ -111,8 +122,8 @@ class DeviceBackend : public Backend {
     context_.scratch.reset(bytes.scratch);
   }
 
-  Schedule plan(const Questions& questions) {
-    const std::int64_t extra = questions.paired ? pairing_bytes(*batch_) : 0;
+  /// Leaves `extra` bytes of scratch memory to the caller.
+  Schedule plan(const Questions& questions, std::int64_t extra) {
     const auto within_room = [&] {
       return schedule_parts(*batch_, loaded_, questions, context_.limits, builder_,
                             room_ - resident_.capacity() - extra);
@@ -126,35 +137,47 @@ class DeviceBackend : public Backend {
     return schedule;
   }
 
-  void run(const Schedule& schedule, const Questions& questions, Answers& answers) {
+  void answer(const Questions& questions, Answers& answers) {
+    const Schedule schedule = plan(questions, questions.paired ? pairing_bytes(*batch_) : 0);
+    double* first_placements = questions.paired ? context_.scratch.take<double>(batch_->rows) : nullptr;
+    const std::int64_t segments = batch_->segment_count();
+    const auto ask = [&](const Part& part, const Sweeps& sweeps, std::int64_t first_job) {
+      if (questions.paired) {
+        pair_with_first(context_, part, sweeps, first_placements, first_job == 0,
+                        &answers.disagreements[first_job * segments]);
+      }
+      answer_questions(context_, part, sweeps, questions, answers, first_job * segments);
+      if (questions.calibration) calibrate(context_, part, first_job, answers.calibration);
+    };
+    run(schedule, questions, ask, [&](const Sweeps& sweeps, std::int64_t first_job) {
+      if (questions.hull) fetch_hulls(context_, sweeps, answers.hulls.data() + first_job * segments);
+      if (questions.on_sweep) deliver_sweeps(context_, sweeps, first_job * segments, questions);
+    });
+  }
+
+  /// Builds each part's sweeps. `ask` queues work on them, and `finish` is called once that is done.
+  template <class Ask, class Finish>
+  void run(const Schedule& schedule, const Questions& questions, Ask ask, Finish finish) {
     std::byte* buffers = context_.scratch.take<std::byte>(schedule.score_buffers() * schedule.score_bytes);
     const auto upload = [&](std::size_t part) {
       return start_upload(schedule.parts[part], buffers + part % 2 * schedule.score_bytes);
     };
-    double* first_placements = questions.paired ? context_.scratch.take<double>(batch_->rows) : nullptr;
     std::vector<DeviceJob> jobs = upload(0);
     for (std::size_t i = 0; i < schedule.parts.size(); ++i) {
       const Arena::Scope temporaries(context_.scratch);
       const PlannedPart& planned = schedule.parts[i];
       const Part part = send_part(planned, jobs, questions);
-      const std::int64_t first_sweep = planned.first_job * part.rows.segments;
       const Sweeps sweeps = take_sweeps(context_.scratch, part, planned.method);
       uploader_.finish_before(context_.stream);
       {
         const Arena::Scope building(context_.scratch);
         planned.method.build(context_, part, sweeps);
       }
-      if (questions.paired) {
-        pair_with_first(context_, part, sweeps, first_placements, planned.first_job == 0,
-                        &answers.disagreements[first_sweep]);
-      }
-      answer_questions(context_, part, sweeps, questions, answers, first_sweep);
-      if (questions.calibration) calibrate(context_, part, planned.first_job, answers.calibration);
+      ask(part, sweeps, planned.first_job);
       // The other buffer is free, since the part before this one has been waited for.
       if (i + 1 < schedule.parts.size()) jobs = upload(i + 1);
       context_.wait();
-      if (questions.hull) fetch_hulls(context_, sweeps, answers.hulls.data() + first_sweep);
-      if (questions.on_sweep) deliver_sweeps(context_, sweeps, first_sweep, questions);
+      finish(sweeps, planned.first_job);
     }
   }
 
@@ -217,6 +240,9 @@ class GpuBackend : public Backend {
   Answers measure(const Questions& questions) override { return backend_->measure(questions); }
   std::shared_ptr<Redrawer> make_redrawer(const std::vector<Lineup>& lineups, std::int64_t members) override {
     return on_current_device().make_redrawer(lineups, members);
+  }
+  std::vector<GroupSums> pool_groups(const Batch& batch, Pools pools) override {
+    return on_current_device().pool_groups(batch, pools);
   }
   KeyedMasses judge(const ClassBatch& batch) override { return on_current_device().judge(batch); }
 

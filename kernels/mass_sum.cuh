@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "rows.cuh"
 
 namespace scoresweep::detail::gpu {
@@ -25,5 +27,13 @@ struct MassSum {
     return sum;
   }
 };
+
+constexpr std::int64_t kMostCopies = 64;
+constexpr std::int64_t kMostCopiedCells = 1 << 14;
+
+/// Few cells of sums are kept in several copies, so that threads do not queue at one address.
+inline std::int64_t copies_of(std::int64_t cells) {
+  return std::clamp<std::int64_t>(kMostCopiedCells / (cells + 1), 1, kMostCopies);
+}
 
 }  // namespace scoresweep::detail::gpu

@@ -161,17 +161,16 @@ Tree fill_tree(Context& context, const Asked& asked, const Sweeps& sweeps) {
 
 }  // namespace
 
-void answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions,
-                      Answers& answers, std::int64_t first_sweep) {
-  const auto receive = [&](auto& all, std::int64_t each) {
-    return context.receive(all.data() + first_sweep * each, sweeps.count * each);
-  };
+void answer_on_device(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions,
+                      DeviceAnswers answers) {
   const std::int64_t areas = std::ssize(questions.areas);
-  const std::int64_t goals = std::ssize(questions.goals);
   const std::int64_t probes = part.workload.probes;
-  const Asked asked{context.send(questions.areas), context.send(questions.goals),  areas, areas + goals,
-                    receive(answers.areas, areas), receive(answers.choices, goals)};
-  Counts* probed = receive(answers.probed, probes);
+  const Asked asked{context.send(questions.areas),
+                    context.send(questions.goals),
+                    areas,
+                    areas + std::ssize(questions.goals),
+                    answers.areas,
+                    answers.choices};
 
   const Arena::Scope temporaries(context.scratch);
   const bool folds = areas > 0 || !std::ranges::all_of(questions.goals, &Goal::is_search);
@@ -186,9 +185,20 @@ void answer_questions(Context& context, const Part& part, const Sweeps& sweeps, 
   };
   const auto probe = [=] __device__(std::int64_t i) {
     const std::int64_t sweep = i / probes;
-    probed[i] = counts_at(sweeps.list[sweep], part.probes[sweep / part.rows.segments * probes + i % probes]);
+    answers.probed[i] = counts_at(sweeps.list[sweep], part.probes[sweep / part.rows.segments * probes + i % probes]);
   };
   run_loops(context, Loop{sweeps.count * asked.count, finish}, Loop{sweeps.count * probes, probe});
+}
+
+void answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions,
+                      Answers& answers, std::int64_t first_sweep) {
+  const auto receive = [&](auto& all, std::int64_t each) {
+    return context.receive(all.data() + first_sweep * each, sweeps.count * each);
+  };
+  answer_on_device(
+      context, part, sweeps, questions,
+      {receive(answers.areas, std::ssize(questions.areas)), receive(answers.choices, std::ssize(questions.goals)),
+       receive(answers.probed, part.workload.probes)});
 }
 
 }  // namespace scoresweep::detail::gpu

@@ -8,8 +8,18 @@
 
 namespace scoresweep::detail::gpu {
 
-/// Fills the areas, choices and probed counts in `answers`, from `first_sweep` on, by the end of the next `wait`. Keeps
-/// its scratch memory. The order of a sum depends only on the sweep's size and the number of questions.
+/// Addresses that kernels can write to, laid out like Answers.
+struct DeviceAnswers {
+  Mean* areas = nullptr;
+  Choice* choices = nullptr;
+  Counts* probed = nullptr;
+};
+
+/// Keeps its scratch memory. The order of a sum depends only on the sweep's size and the number of questions.
+void answer_on_device(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions,
+                      DeviceAnswers answers);
+
+/// The same into `answers`, from `first_sweep` on, by the end of the next `wait`.
 void answer_questions(Context& context, const Part& part, const Sweeps& sweeps, const Questions& questions,
                       Answers& answers, std::int64_t first_sweep);
 

@@ -128,9 +128,10 @@ LoadBytes load_bytes(const Batch& batch, std::int64_t rows) {
   return bytes;
 }
 
-LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, const Batch& batch) {
+LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, const Batch& batch, bool with_census) {
   const std::int64_t truths = std::ssize(batch.truths);
   const std::int64_t segments = batch.segment_count();
+  const std::int64_t reported = with_census ? segments : 0;
   LoadedRows loaded{{.count = batch.rows,
                      .words = divide_up(batch.rows, kRowsPerWord),
                      .weighted = batch.weights.has_value(),
@@ -138,7 +139,7 @@ LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, cons
                      .weights = batch.weights.value_or(Column{}),
                      .ids = batch.segments.value_or(Segments{}).ids,
                      .segments = segments},
-                    {{}, std::vector<Masses>(truths * segments), std::vector<std::int64_t>(segments, batch.rows)},
+                    {{}, std::vector<Masses>(truths * reported), std::vector<std::int64_t>(reported, batch.rows)},
                     std::vector<Count>(truths)};
   auto& [rows, census, positives] = loaded;
   const std::vector<LabelTest> tests = upload_labels(context, uploader, batch);
@@ -154,11 +155,12 @@ LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, cons
   census.units = batch.units.value_or(rows.units);
   const bool is_plain = !rows.weighted && !rows.segmented;
   if (!is_plain) {
-    context.fetch(census.rows.data(), add_up_totals(context, rows, truths, totals), segments);
-    context.fetch(census.totals.data(), totals, truths * segments);
+    context.fetch(census.rows.data(), add_up_totals(context, rows, truths, totals), reported);
+    context.fetch(census.totals.data(), totals, truths * reported);
   }
   context.wait();
-  for (std::int64_t i = 0; is_plain && i < truths; ++i) census.totals[i] = plain_totals(batch.rows, positives[i]);
+  for (std::int64_t i = 0; is_plain && i < truths * reported; ++i)
+    census.totals[i] = plain_totals(batch.rows, positives[i]);
   return loaded;
 }
 

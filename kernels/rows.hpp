@@ -48,7 +48,8 @@ struct LoadBytes {
 
 LoadBytes load_bytes(const Batch& batch, std::int64_t rows);
 
-/// Synchronises once, or twice to find the units of weights. Throws InvalidRows.
-LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, const Batch& batch);
+/// Synchronises once, or twice to find the units of weights. Throws InvalidRows. Without `with_census`, that is left
+/// empty.
+LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, const Batch& batch, bool with_census);
 
 }  // namespace scoresweep::detail::gpu

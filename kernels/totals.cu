@@ -27,9 +27,6 @@ std::int64_t threads_over(const Context& context, const Rows& rows) {
   return std::min<std::int64_t>(divide_up(rows.count, 16), limits.multiprocessors * limits.threads_per_multiprocessor);
 }
 
-/// Few cells are kept in several copies, so that threads do not queue at one address.
-std::int64_t copies_of(std::int64_t cells) { return std::clamp<std::int64_t>((1 << 14) / (cells + 1), 1, 64); }
-
 __device__ void add_rows(const Rows& rows, int truth, std::int64_t first, std::int64_t stride, Cell* cells,
                          int* invalid) {
   std::int64_t open = 0;

@@ -8,6 +8,7 @@
 #include "judge.cu"
 #include "pair.cu"
 #include "pivots.cu"
+#include "pool.cu"
 #include "rank.cu"
 #include "redraw.cu"
 #include "reduce.cu"
