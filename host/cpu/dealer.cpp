@@ -61,7 +61,7 @@ template <class Key>
 void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers) {
   map_ = {};
   if (bins.size() == 1 && !batch.weights && !batch.segments) return split(batch, job);
-  if (bins.most_ranges() > 1) sample_scores(job, bins.most_ranges());
+  if (bins.most_ranges() > 1) map_ = fit_to_sample<Key>(job, bins.most_ranges());
 
   // Each worker leaves a page of every pile partly empty, so many piles get small pages.
   const std::int64_t tasks = batch.rows / kRowsPerTask + 1;
@@ -106,7 +106,7 @@ void Dealer<Key>::split(const Batch& batch, const Job& job) {
 }
 
 template <class Key>
-void Dealer<Key>::sample_scores(const Job& job, int ranges) {
+KeyMap<Key> fit_to_sample(const Job& job, int ranges) {
   constexpr int kSamplesPerRange = 16;
   constexpr int kZones = 1 << 13;
   std::vector<Key> sample(std::max(kSamplesPerRange * ranges, 256));
@@ -116,7 +116,9 @@ void Dealer<Key>::sample_scores(const Job& job, int ranges) {
   hwy::VQSort(sample.data(), sample.size(), hwy::SortAscending());
   // A stray score far from the rest would leave them all in one zone.
   const std::size_t strays = kSamplesPerRange / 2;
-  map_.fit(std::span(sample).subspan(strays, sample.size() - 2 * strays), kZones);
+  KeyMap<Key> map;
+  map.fit(std::span(sample).subspan(strays, sample.size() - 2 * strays), kZones);
+  return map;
 }
 
 template <class Key>
@@ -177,6 +179,8 @@ void Dealer<Key>::gather_pages(std::int64_t piles) {
   }
 }
 
+template KeyMap<std::uint32_t> fit_to_sample(const Job&, int);
+template KeyMap<std::uint64_t> fit_to_sample(const Job&, int);
 template class Dealer<std::uint32_t>;
 template class Dealer<std::uint64_t>;
 

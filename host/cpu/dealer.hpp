@@ -11,6 +11,10 @@
 
 namespace scoresweep::detail::cpu {
 
+/// Cells that are fine enough to cut a job's scores into this many even ranges.
+template <class Key>
+KeyMap<Key> fit_to_sample(const Job& job, int ranges);
+
 /// Deals a job's rows into piles, one for each bin and class, in a single pass. A pile takes a page whenever it needs
 /// one, so no earlier pass has to size it.
 template <class Key>
@@ -38,7 +42,6 @@ class Dealer {
   };
 
   void split(const Batch& batch, const Job& job);
-  void sample_scores(const Job& job, int ranges);
   void deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, Hand& hand);
   void gather_pages(std::int64_t piles);
   std::int64_t take_page(std::uint32_t pile, Hand& hand);

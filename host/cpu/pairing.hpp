@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <vector>
 
 #include "cpu/ranker.hpp"
-#include "cpu/rows.hpp"
 
 namespace scoresweep::detail::cpu {
 
@@ -15,33 +15,23 @@ class Pairing {
   std::vector<Counts> compare(const Batch& batch, const Census& census, Workers& workers);
 
  private:
-  /// The memory for one job. Its rows lie by run: by segment, and there the positives first.
-  struct Bench {
-    Buffer rows;                      ///< their keys, and then in the same memory their slots
-    std::vector<double> placements;   ///< by run, then by slot
-    std::vector<std::size_t> tables;  ///< by run: where its placements begin
+  template <class Key>
+  class Round;
+
+  struct alignas(64) Tools {
     std::tuple<Ranker<std::uint32_t>, Ranker<std::uint64_t>> rankers;
+    Buffer placements;
   };
 
-  /// Some rows of one run.
-  struct Share {
-    std::int64_t run;
-    RowRange rows;
-  };
+  // Under the first job, a row's placement is at its entry in the table of its class.
+  std::array<Buffer, 2> tables_;
+  Buffer entries_;  // by row
 
-  void arrange(const Batch& batch, const Census& census);
-  template <class Key>
-  void read_by_run(const Batch& batch, const Job& job, Key* positives, Key* negatives) const;
-  template <class Key>
-  void place(const Batch& batch, const Census& census, const Job& job, Bench& bench) const;
-  [[nodiscard]] std::vector<Share> shares(const Census& census) const;
-  [[nodiscard]] double disagreement(const Bench& bench, Share share) const;
-
-  std::vector<std::int64_t> starts_;  // by run; then the end
-  Buffer positions_;                  // by row
-  Buffer weight_memory_;
-  double* weights_ = nullptr;  // by position
-  std::deque<Bench> benches_;  // the first job keeps the first
+  // The rows of the job at hand, by pile.
+  Buffer dealt_keys_;
+  Buffer dealt_weights_;
+  Buffer dealt_entries_;
+  std::deque<Tools> tools_;  // by worker
 };
 
 }  // namespace scoresweep::detail::cpu
