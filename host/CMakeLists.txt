@@ -26,6 +26,7 @@ add_library(scoresweep
   cpu/histogram.cpp
   cpu/job_sweeper.cpp
   cpu/judge.cpp
+  cpu/judge_blocks.cpp
   cpu/key_map.cpp
   cpu/neighbours.cpp
   cpu/pairing.cpp

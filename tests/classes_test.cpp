@@ -10,13 +10,17 @@ TEST(Classes, TheCpuAgreesWithTheReference) {
   Samples samples(1);
   std::vector<ClassRecipe> recipes = class_recipes();
   recipes.push_back({9000, 37});  // enough for several threads
+  recipes.push_back({5000, 3, Type::float64, false, true, true});
+  recipes.push_back({5000, 5, Type::float32, false, false});
   Evaluator cpu({Device::cpu, 3});
   for (const ClassRecipe& recipe : recipes) {
     SCOPED_TRACE(recipe.classes);
     const ClassDataset dataset = sample_classes(samples, recipe);
-    const ClassRequest request = everything_of(dataset);
-    expect_same_report(cpu.evaluate_classes(dataset, request),
-                       Evaluator({Device::reference}).evaluate_classes(dataset, request));
+    // Without `top`, only the winners matter, and they are found in another way.
+    for (const ClassRequest& request : {everything_of(dataset), ClassRequest{.only = {"0"}, .beta = 2}}) {
+      expect_same_report(cpu.evaluate_classes(dataset, request),
+                         Evaluator({Device::reference}).evaluate_classes(dataset, request));
+    }
   }
 }
 

@@ -8,8 +8,8 @@
 #include <hwy/highway.h>
 
 #include <array>
-#include <numeric>
 
+#include "cpu/judge_blocks.hpp"
 #include "cpu/rows.hpp"
 #include "support/buffer.hpp"
 
@@ -26,6 +26,27 @@ HWY_FLATTEN hwy::K64V64* judge_rows(const ClassRows& shared, RowRange range, hwy
   return out;
 }
 
+/// The winner of `rank_classes` for each row of a block, a class at a time.
+template <class Key>
+void find_winners(const ClassRows& rows, RowRange block, std::int32_t* HWY_RESTRICT winners) {
+  std::array<Key, kBlockRows> best;
+  std::array<Key, kBlockRows> keys;
+  best.fill(~Key{0});
+  for (const ClassOutput& output : std::span(rows.outputs, rows.classes)) {
+    read_keys({output.values, rows.lower}, block, keys.data());
+    const std::int32_t id = output.id;
+    for (std::int64_t i = 0; i < block.count; ++i) {
+      winners[i] = keys[i] < best[i] ? id : winners[i];
+      best[i] = std::min(keys[i], best[i]);
+    }
+  }
+}
+
+void find_any_winners(const ClassRows& rows, RowRange block, std::int32_t* winners) {
+  rows.outputs[0].values.type == Type::float64 ? find_winners<std::uint64_t>(rows, block, winners)
+                                               : find_winners<std::uint32_t>(rows, block, winners);
+}
+
 }  // namespace scoresweep::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -33,6 +54,7 @@ HWY_AFTER_NAMESPACE();
 namespace scoresweep::detail::cpu {
 
 HWY_EXPORT(judge_rows);
+HWY_EXPORT(find_any_winners);
 
 namespace {
 
@@ -66,11 +88,7 @@ class KeyAdder {
 
   KeyedMasses finish() && {
     sort_pile();
-    sums_.reserve(table_.size() - std::ranges::count(table_, 0));
-    for (std::int64_t key = 0; key < std::ssize(table_); ++key) {
-      if (table_[key] != 0) sums_.push_back({key, table_[key]});
-    }
-    return std::move(sums_);
+    return table_.empty() ? std::move(sums_) : keyed(table_);
   }
 
  private:
@@ -116,28 +134,29 @@ class KeyAdder {
   KeyedMasses sums_;
 };
 
-/// The commonest case, which needs only counting: predicted classes, of which there are few, and nothing else.
-bool is_plain(const ClassRows& rows, RowRange range) {
-  return !rows.has_scores && !rows.multilabel && rows.weights.data == nullptr && rows.slicing_count == 0 &&
-         std::int64_t{rows.classes} * rows.classes <= std::min<std::int64_t>(range.count, 1 << 16);
+/// Whether only the winners matter, and are found faster by class than by row.
+bool wins_by_class(const ClassBatch& batch, const ClassRows& rows) {
+  constexpr int kFewestForVectors = 24;
+  const auto is_wide = [](const ClassOutput& output) { return output.values.type == Type::float64; };
+  const auto wide = std::ranges::count_if(batch.outputs, is_wide);
+  return rows.has_scores && !rows.multilabel && rows.top == 0 && rows.tops == nullptr &&
+         (wide == 0 || wide == rows.classes) && (!rows.adjacent || rows.classes < kFewestForVectors);
 }
 
-KeyedMasses count_plain(const ClassRows& rows, RowRange range, int unit_exponent) {
-  constexpr std::int64_t kLanes = 4;  // so that a run of one cell does not wait for its own counter
-  std::vector<std::int64_t> counts(kLanes * rows.classes * rows.classes);
-  std::array<std::uint32_t, kBlockRows> actual{};
-  std::array<std::uint32_t, kBlockRows> predicted{};
-  range.for_each_block([&, classes = rows.classes](RowRange block) {
-    read_segments({rows.labels, classes}, block, actual.data());
-    read_segments({rows.outputs[0].values, classes}, block, predicted.data());
-    for (std::int64_t i = 0; i < block.count; ++i) ++counts[kLanes * (actual[i] * classes + predicted[i]) + i % kLanes];
-  });
-  KeyedMasses sums;
-  for (auto lanes = counts.begin(); lanes != counts.end(); lanes += kLanes) {
-    const std::int64_t count = std::reduce(lanes, lanes + kLanes);
-    if (count > 0) sums.push_back({kRowSums + (lanes - counts.begin()) / kLanes, mass_of(1, unit_exponent) * count});
-  }
-  return sums;
+KeyedMasses judge_part(const ClassBatch& batch, const ClassRows& rows, RowRange range) {
+  if (suits_blocks(batch, rows, range)) return judge_blocks(batch, rows, range);
+  KeyAdder adder(batch, rows);
+  adder.add(range);
+  return std::move(adder).finish();
+}
+
+KeyedMasses judge_winners(const ClassBatch& batch, ClassRows rows, RowRange range, std::int32_t* winners) {
+  range.for_each_block(
+      [&](RowRange block) { HWY_DYNAMIC_DISPATCH(find_any_winners)(rows, block, winners + block.first); });
+  const ClassOutput predicted{{winners, Type::int32, batch.size()}};
+  rows.outputs = &predicted;
+  rows.has_scores = false;
+  return judge_part(batch, rows, range);
 }
 
 }  // namespace
@@ -147,16 +166,12 @@ KeyedMasses judge(const ClassBatch& batch, Workers& workers) {
   const ClassRows rows = batch.host_rows();
   const std::int64_t values = batch.size() * std::ssize(batch.outputs);
   const std::int64_t parts = std::clamp<std::int64_t>(values / kLeastValuesForAThread, 1, workers.count());
+  Buffer memory;
+  auto* const winners = wins_by_class(batch, rows) ? memory.reserve<std::int32_t>(batch.size()) : nullptr;
   std::vector<KeyedMasses> sums(parts);
   workers.run(parts, [&](std::int64_t part, int) {
     const RowRange range = RowRange{0, batch.size()}.part(part, parts);
-    if (is_plain(rows, range)) {
-      sums[part] = count_plain(rows, range, batch.unit_exponent);
-      return;
-    }
-    KeyAdder adder(batch, rows);
-    adder.add(range);
-    sums[part] = std::move(adder).finish();
+    sums[part] = winners != nullptr ? judge_winners(batch, rows, range, winners) : judge_part(batch, rows, range);
   });
   for (std::int64_t gap = 1; gap < parts; gap *= 2) {
     workers.run((parts + gap - 1) / (2 * gap), [&](std::int64_t pair, int) {

@@ -37,7 +37,7 @@ enum RowSum : std::uint8_t {
   kRowSums = kUndefinedRates + kRates,
 };
 
-/// A multilabel class has a matrix of its own, whose cells are the sums of these. True negatives are not counted.
+/// A multilabel class has a matrix of its own, whose cells are the sums of these. True negatives are not read.
 enum LabelCell : std::uint8_t { kPredicted = 1, kActual = 2, kLabelCells = 4 };
 
 /// What calibration needs of a row.
@@ -145,6 +145,19 @@ SCORESWEEP_HOST_DEVICE inline double top_score(const ClassRows& rows, std::int64
   return gap(score(top), second) - surprise(1 / others, (others - 1) / others);
 }
 
+/// A multilabel row's own rates, from its numbers of averaged labels.
+template <class Add>
+SCORESWEEP_HOST_DEVICE inline void add_row_rates(double hits, double actual, double predicted, double beta, Add add) {
+  const double square = beta * beta;
+  const double leaning = predicted / (1 + square) + actual * square / (1 + square);
+  const double wholes[] = {predicted, actual, (predicted + actual) / 2, leaning};  // NOLINT(modernize-avoid-c-arrays)
+  for (int rate = 0; rate < (beta > 0 ? kRates : kRates - 1); ++rate) {
+    const bool undefined = wholes[rate] == 0;
+    const double share = hits / (undefined ? 1 : wholes[rate]);
+    add((undefined ? kUndefinedRates : kRowRates) + rate, undefined || share > 1 ? 1 : share);
+  }
+}
+
 template <class Add>
 SCORESWEEP_HOST_DEVICE inline bool judge_labels(const ClassRows& rows, std::int64_t row, Add add) {
   bool all_right = true;
@@ -166,12 +179,7 @@ SCORESWEEP_HOST_DEVICE inline bool judge_labels(const ClassRows& rows, std::int6
     predicted += flagged;
   }
   if (all_right) add(kAllRight, 1);
-  const double square = rows.beta * rows.beta;
-  const double leaning = predicted / (1 + square) + actual * square / (1 + square);
-  const double wholes[] = {predicted, actual, (predicted + actual) / 2, leaning};  // NOLINT(modernize-avoid-c-arrays)
-  for (int rate = 0; rate < (rows.beta > 0 ? kRates : kRates - 1); ++rate) {
-    wholes[rate] == 0 ? add(kUndefinedRates + rate, 1) : add(kRowRates + rate, fmin(hits / wholes[rate], 1.0));
-  }
+  add_row_rates(hits, actual, predicted, rows.beta, add);
   return true;
 }
 
