@@ -8,6 +8,7 @@ add_library(scoresweep
   bootstrap/resampler.cpp
   classes/checks.cpp
   classes/counts.cpp
+  classes/distinct_rows.cpp
   classes/losses.cpp
   classes/measure.cpp
   classes/notes.cpp
@@ -37,6 +38,7 @@ add_library(scoresweep
   driver/calibration.cpp
   driver/curves.cpp
   driver/dataset_checks.cpp
+  driver/earlier_points.cpp
   driver/engine.cpp
   driver/evaluator.cpp
   driver/groups.cpp

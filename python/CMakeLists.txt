@@ -15,6 +15,7 @@ nanobind_add_module(scoresweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
   native/keywords.cpp
   native/losses.cpp
   native/module.cpp
+  native/numbering.cpp
   native/result.cpp
 )
 set_target_properties(scoresweep_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY scoresweep)

@@ -24,10 +24,11 @@ constexpr Option<Format> kFormatOption{"format", "FORMAT", "What to print: table
 
 void record(const Typed& typed, Settings& settings) {
   settings.inputs = typed.inputs;
-  settings.options.clear();
+  TypedOptions options;
   for (const auto& [parameter, values] : typed.options) {
-    if (parameter->section != kOutputSection) settings.options.emplace_back(parameter->name, values);
+    if (parameter->section != kOutputSection) options.emplace_back(parameter->name, values);
   }
+  record_options(std::move(options), settings);
 }
 
 void print(const Report& report, Format format, const std::function<Document()>& describe, int threads) {

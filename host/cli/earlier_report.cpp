@@ -12,19 +12,20 @@
 
 #include <scoresweep/error.hpp>
 
-#include "driver/shared_options.hpp"
+#include "driver/earlier_points.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
 using Json = nlohmann::json;
+using Readers = std::map<std::string_view, std::function<void(const Json&)>>;
 
 constexpr std::string_view kSettings = "settings";
 
 /// Passes each reader the rows of the table that it is named for, or the settings. A report may be huge, so nothing is
 /// kept, and what follows those members is not read. Throws Json::exception.
-void read_members(std::istream& file, std::map<std::string_view, std::function<void(const Json&)>> readers) {
+void read_members(std::istream& file, Readers readers) {
   struct Finished {};
   auto reader = readers.end();
   const auto on_event = [&](int depth, Json::parse_event_t event, const Json& parsed) {
@@ -46,9 +47,13 @@ void read_members(std::istream& file, std::map<std::string_view, std::function<v
   }
 }
 
-std::optional<double> number_or_null(const Json& value) {
-  if (value.is_null()) return std::nullopt;
-  return value == "inf" || value == "-inf" ? parse_number(value.get<std::string>()) : value.get<double>();
+std::optional<Value> cell_of(const Json& row, const char* field) {
+  const auto cell = row.find(field);
+  if (cell == row.end()) return std::nullopt;
+  if (cell->is_boolean()) return cell->get<bool>();
+  if (cell->is_number()) return cell->get<double>();
+  if (cell->is_string()) return std::string_view(cell->get_ref<const std::string&>());
+  return cell->is_null() ? Value() : Value(static_cast<std::int64_t>(cell->size()));
 }
 
 }  // namespace
@@ -62,27 +67,21 @@ std::vector<ChosenThreshold> read_thresholds(const std::filesystem::path& report
   std::ifstream file(report);
   if (!file) throw refusal(std::strerror(errno));
 
-  std::vector<ChosenThreshold> thresholds;
-  std::map<std::string, std::optional<bool>> is_lower;
-  const auto read_direction = [&](const Json& row) { is_lower[row.at("model")] = row.value("lower", false); };
-  const auto read_point = [&](const Json& point) {
-    if (!point.at("slice").empty()) return;
-    carry_threshold({point.at("model").get<std::string>(), number_or_null(point.value("scenario", Json())),
-                     point.at("rule").get<std::string>(), number_or_null(point.at("threshold"))},
-                    !point.value("tp", Json(0)).is_null(), thresholds);
-  };
+  EarlierPoints points;
+  Readers readers;
+  for (const char* table : EarlierPoints::kTables) {
+    readers[table] = [&points, table](const Json& row) { points.add(table, std::bind_front(cell_of, std::cref(row))); };
+  }
   try {
-    read_members(file, {{"summary", read_direction}, {"points", read_point}});
+    read_members(file, readers);
+    return std::move(points).finish();
   } catch (const InputError& error) {
     throw refusal(error.what());
   } catch (const Json::parse_error& error) {
     throw refusal(fmt::format("it is not JSON, or is cut off (at byte {})", with_commas(error.byte)));
   } catch (const Json::exception&) {
-    throw refusal("its points lack a model, slice, rule or threshold");
+    throw refusal("it is not a report");
   }
-  if (thresholds.empty()) throw refusal("it has no operating points");
-  for (ChosenThreshold& chosen : thresholds) chosen.lower = is_lower[chosen.model];
-  return thresholds;
 }
 
 std::vector<std::string> read_table_names(const std::filesystem::path& report) {

@@ -147,8 +147,8 @@ constexpr auto kOptions = std::to_array<Option<Request>>({
        request.bins = static_cast<int>(detail::parse_count("bins", typed, Request::kMostBins));
        request.calibration = true;
      }},
-    {"logits", "", "For calibration, the scores are log-odds", false,
-     [](Request& request, Typed) { request.logits = true; }},
+    {"logits", "", "Calibration, where the scores are log-odds", false,
+     [](Request& request, Typed) { request.logits = request.calibration = true; }},
     {"negative-rate", "R", "Only this share of the negatives was kept, so each weighs 1/R", false,
      [](Request& request, Typed typed) { request.negative_rate = number("negative-rate", typed); }},
     {"per-slice-thresholds", "", "Each slice chooses its own thresholds, in place of the overall ones", false,
@@ -200,8 +200,8 @@ constexpr auto kClassOptions = std::to_array<Option<ClassRequest>>({
                   request.bins = static_cast<int>(detail::parse_count("bins", typed, Request::kMostBins));
                   request.calibration = true;
                 }),
-    {"logits", "", "For calibration, the softmax of the scores gives the probabilities", false,
-     [](ClassRequest& request, Typed) { request.logits = true; }},
+    {"logits", "", "Calibration, where the softmax of the scores gives the probabilities", false,
+     [](ClassRequest& request, Typed) { request.logits = request.calibration = true; }},
     for_classes("cost", [](ClassRequest& request, Typed typed) { request.cost = cost(typed); }),
     for_classes("beta", [](ClassRequest& request, Typed typed) { request.beta = number("beta", typed); }),
     for_classes("per-slice-thresholds", [](ClassRequest& request, Typed) { request.per_slice_thresholds = true; }),

@@ -34,6 +34,11 @@ void require(bool holds, std::string_view option, double value, std::string_view
   if (!holds) throw InputError(fmt::format("{} is {}, but must be {}", option, value, expected));
 }
 
+void require_count(std::string_view option, int value, int least, int most) {
+  if (value >= least && value <= most) return;
+  require(false, option, value, fmt::format("from {} to {}", least, detail::with_commas(most)));
+}
+
 void require_share(std::string_view option, double value, bool zero, bool one) {
   if (value > 1 && value <= 100) {
     throw InputError(fmt::format("{} is {}, but must be a share between 0 and 1", option, value),
@@ -85,8 +90,7 @@ Rule::Rule(std::string_view typed) : text(detail::trim(typed)) {
 
 void Uncertainty::validate() const {
   if (ci) require_share("--ci", *ci, false, false);
-  scoresweep::require(replicates() >= 0 && replicates() <= kMostReplicates, "--bootstrap", replicates(),
-                      "from 0 to " + detail::with_commas(kMostReplicates));
+  require_count("--bootstrap", replicates(), 0, kMostReplicates);
   for (const Gate& gate : require) {
     if (!gate.delta || baseline) continue;
     throw InputError(fmt::format("--require \"{}\" needs a model to compare with", gate.text), "add --baseline");
@@ -121,7 +125,7 @@ void Request::validate() const {
     require_share("--negative-rate", negative_rate, false, true);
     require_size("--negative-rate", negative_rate);
   }
-  require(bins >= 1 && bins <= kMostBins, "--bins", bins, "from 1 to " + detail::with_commas(kMostBins));
+  require_count("--bins", bins, 1, kMostBins);
   if (volume) require_size("--volume", *volume);
   if (beta) require_size("--beta", *beta);
   if (cost) {

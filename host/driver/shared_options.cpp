@@ -66,10 +66,12 @@ std::size_t parse_choice(std::string_view option, std::string_view typed, std::s
   return choice - choices.begin();
 }
 
-void carry_threshold(ChosenThreshold point, bool defined, std::vector<ChosenThreshold>& thresholds) {
-  if (point.threshold || defined) return thresholds.push_back(std::move(point));
-  if (point.scenario) return;
-  throw InputError(fmt::format("{} has no threshold there, since that data had only one class", point.rule));
+void record_options(TypedOptions typed, Settings& settings) {
+  for (auto& option : settings.options) {
+    if (std::ranges::count(typed, option.first, &TypedOptions::value_type::first) == 0)
+      typed.push_back(std::move(option));
+  }
+  settings.options = std::move(typed);
 }
 
 }  // namespace scoresweep::detail

@@ -20,8 +20,9 @@ extern const Option<MemoryLimit> kMemoryLimitOption;
 /// The position of `typed` among `choices`. Throws InputError.
 std::size_t parse_choice(std::string_view option, std::string_view typed, std::span<const std::string_view> choices);
 
-/// Adds an overall point of an earlier report to `thresholds`. One that was not `defined` has a null threshold too,
-/// which must not pass for "flag nothing": it is skipped in a scenario, and otherwise throws InputError.
-void carry_threshold(ChosenThreshold point, bool defined, std::vector<ChosenThreshold>& thresholds);
+using TypedOptions = decltype(Settings::options);
+
+/// Puts what was typed before the defaults that the evaluation has recorded, and in place of those that it repeats.
+void record_options(TypedOptions typed, Settings& settings);
 
 }  // namespace scoresweep::detail

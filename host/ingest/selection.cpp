@@ -58,6 +58,16 @@ constexpr std::array kClassOptions = {
     as_for_binary("where"),
     as_for_binary("join"),
     as_for_binary("drop-missing"),
+    Option<Selection>{"counts", "POS,NEG", "Only for eval; here, --weight takes a column of counts", false,
+                      [](Selection&, std::string_view) {
+                        throw InputError("--counts gives positives and negatives, which classes do not have",
+                                         "give each class a row of its own, with --label and its count as --weight");
+                      }},
+    Option<Selection>{"negative-rate", "R", "Only for eval; here, --weight undoes the sampling of a class", false,
+                      [](Selection&, std::string_view) {
+                        throw InputError("--negative-rate needs a negative class, and among classes none is",
+                                         "name a column with --weight that has 1/R in the rows that were sampled");
+                      }},
 };
 
 }  // namespace

@@ -154,6 +154,18 @@ void check_gates(const Uncertainty& asked, const Catalogue& catalogue) {
   }
 }
 
+/// Typing the level or the replicates asks for every interval, so those are left out where only gates asked for any.
+void record_defaults(const Uncertainty& asked, int replicates, Settings& settings) {
+  const auto record = [&](const char* option, auto value) {
+    settings.options.push_back({option, {fmt::to_string(value)}});
+  };
+  if (asked.for_all_metrics()) {
+    record("ci", asked.level());
+    record("bootstrap", replicates);
+  }
+  if (replicates > 0) record("seed", asked.seed);
+}
+
 }  // namespace
 
 std::optional<std::size_t> find_baseline(const Uncertainty& asked, std::span<const std::string_view> models) {
@@ -183,6 +195,8 @@ void assess(Report& report, const Uncertainty& asked, Evidence& evidence, Worker
   const std::optional<std::size_t> baseline = find_baseline(asked, referents->catalogue.models);
   check_gates(asked, referents->catalogue);
   Findings findings = estimate_all(referents->catalogue, asked, baseline, evidence, workers, memory);
+
+  record_defaults(asked, findings.replicates, report.settings);
 
   const Tabulator tabulator(referents, findings, baseline, report.tables.front().has("scenario"));
   if (asked.has_intervals()) {

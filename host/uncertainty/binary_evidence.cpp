@@ -189,10 +189,8 @@ void BinaryEvidence::resample(std::size_t model, const Visit& visit) {
 std::vector<Note> BinaryEvidence::cautions() const {
   std::vector<Note> notes;
   for (const PointRule& point : results_.common().plan().rules()) {
-    if (!resampler_ || !point.rule || point.rule->kind < Rule::Kind::max_f1) continue;
-    notes.push_back({.message = "the best value over all thresholds flatters a model, and so does its interval; "
-                                "--thresholds-from checks it on other rows",
-                     .rule = point.text});
+    if (const auto caution = resampler_ && point.rule ? caution_on(*point.rule) : std::nullopt)
+      notes.push_back(*caution);
   }
   const std::size_t slices = results_.slices.size();
   for (std::size_t slice = 0; slice < slices; ++slice) {
@@ -206,11 +204,11 @@ std::vector<Note> BinaryEvidence::cautions() const {
       return request().uncertainty.replicates() / squares;
     };
     if (total.tp == 0 || total.fp == 0 || std::min(worth(&Counts::tp), worth(&Counts::fp)) >= kEnoughOfAClass) continue;
-    notes.push_back({.message = fmt::format(
-                         "{} fewer than {} {}, so DeLong and bootstrap intervals run narrow",
-                         rows_are_independent_ ? "there are" : "the rows are worth", kEnoughOfAClass,
-                         worth(&Counts::tp) < kEnoughOfAClass ? "independent positives" : "independent negatives"),
-                     .slice = results_.slices[slice].slice});
+    notes.push_back(
+        {.message = fmt::format(
+             "{} fewer than {} {}, so {}", rows_are_independent_ ? "there are" : "the rows are worth", kEnoughOfAClass,
+             worth(&Counts::tp) < kEnoughOfAClass ? "independent positives" : "independent negatives", kRunNarrow),
+         .slice = results_.slices[slice].slice});
   }
   return notes;
 }

@@ -41,10 +41,11 @@ ClassEvidence::ClassEvidence(Engine& engine, Device device, const ClassDataset& 
     : engine_(engine), device_(device), dataset_(dataset), results_(results) {
   if (!results.request.uncertainty.has_intervals()) return;
   const bool has_scores = std::ranges::any_of(results.models, &ClassResults::Model::has_scores);
-  const std::int64_t rows = dataset.labels.front().size;
+  if (results.request.uncertainty.replicates() > 0) condensed_.condense(dataset_);
+  const std::int64_t rows = dataset_.labels.front().size;
   const std::int64_t cells = rows * (has_scores ? std::ssize(dataset.classes) : 1);
   threads_ = BootstrapLoad{cells, 2 * cells * (1 + std::ssize(dataset.slicings)), dataset.multilabel ? cells : rows,
-                           dataset.weights.has_value()}
+                           dataset_.weights.has_value()}
                  .room_in(engine.memory());
   if (!has_scores || dataset.groups || (dataset.weights && !dataset.weights->are_counts)) return;
   const Request request = closed_forms_of(results.request, dataset);
@@ -100,16 +101,21 @@ void ClassEvidence::resample(std::size_t model, const Visit& visit) {
 }
 
 std::vector<Note> ClassEvidence::cautions() const {
-  const Subject& overall = results_.subjects.front();
-  if (dataset_.weights && !dataset_.weights->are_counts) return {};
   std::vector<Note> notes;
-  for (const std::int32_t position : overall.listed) {
-    const ClassSums& sums = overall.classes[position];
-    if (sums.support == 0 || results_.scale.positive().of(to_double(sums.support, true)) >= kEnoughOfAClass) continue;
-    notes.push_back(
-        {.message = fmt::format("a class has fewer than {} rows, so its DeLong and bootstrap intervals run narrow",
-                                kEnoughOfAClass),
-         .class_name = results_.classes[sums.id]});
+  for (const Rule& rule : results_.request.at) {
+    if (const auto caution = resampler_ ? caution_on(rule) : std::nullopt) notes.push_back(*caution);
+  }
+  // With weights, this takes a row of any class to have the mean weight.
+  for (const Subject& subject : std::span(results_.subjects).first(results_.slices.size())) {
+    const Results::NamedPlace& slice = results_.slices[subject.slice];
+    for (const std::int32_t position : subject.listed) {
+      const ClassSums& sums = subject.classes[position];
+      const double share = to_double(sums.support, true) / to_double(subject.total, true);
+      if (share == 0 || std::round(share * static_cast<double>(slice.rows)) >= kEnoughOfAClass) continue;
+      notes.push_back({.message = fmt::format("a class has fewer than {} rows, so its {}", kEnoughOfAClass, kRunNarrow),
+                       .slice = slice.slice,
+                       .class_name = results_.classes[sums.id]});
+    }
   }
   return notes;
 }

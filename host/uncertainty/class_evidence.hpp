@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "bootstrap/resampler.hpp"
+#include "classes/distinct_rows.hpp"
 #include "classes/measure.hpp"
 #include "uncertainty/evidence.hpp"
 
@@ -38,7 +39,8 @@ class ClassEvidence : public Evidence {
 
   Engine& engine_;
   Device device_;
-  const ClassDataset& dataset_;
+  ClassDataset dataset_;
+  DistinctRows condensed_;
   const ClassResults& results_;
   std::int64_t threads_ = 0;
   ClosedForms intervals_;

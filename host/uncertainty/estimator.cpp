@@ -140,6 +140,7 @@ class Estimator {
 
   void resample(std::size_t model, Redrawings& samples) {
     if (samples.estimates.empty()) return;
+    findings_.replicates = asked_.replicates();
     samples.values.assign(samples.estimates.size() * asked_.replicates(), NAN);
     evidence_.resample(model, [&](int replicate, const auto& read) {
       double* value = &samples.values[replicate * samples.estimates.size()];

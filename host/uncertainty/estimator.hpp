@@ -20,6 +20,7 @@ struct Finding {
 struct Findings {
   std::vector<std::vector<Finding>> by_model;  ///< then by estimate
   std::vector<Note> notes{};
+  int replicates = 0;  ///< that were drawn
 };
 
 /// Finds each interval by its closed form or else by the bootstrap, a model at a time. `memory` bounds the bytes that

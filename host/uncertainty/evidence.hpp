@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include <scoresweep/request.hpp>
+
 #include "uncertainty/estimates.hpp"
 #include "uncertainty/statistics.hpp"
 
@@ -12,6 +14,17 @@ namespace scoresweep::detail {
 
 /// With fewer rows of a class, DeLong and percentile intervals cover noticeably less than their level.
 constexpr int kEnoughOfAClass = 100;
+constexpr std::string_view kRunNarrow =
+    "DeLong and bootstrap intervals run narrow: with 50, a 95% interval may hold the true value only 90% of the time";
+
+/// For a rule that maximises. Each replicate flatters the model once more.
+inline std::optional<Note> caution_on(const Rule& rule) {
+  if (rule.kind < Rule::Kind::max_f1) return std::nullopt;
+  return Note{.message =
+                  "the best value over all thresholds flatters a model, and a 95% interval of it may hold the "
+                  "true value only 83% of the time; measure that threshold on other rows",
+              .rule = rule.text};
+}
 
 /// What one kind of evaluation can say about the chance in its tables. Models are numbered as they are there.
 class Evidence {

@@ -15,6 +15,7 @@
 #include "ingest/numbers.hpp"
 #include "spill/extents.hpp"
 #include "support/buffer.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
@@ -68,7 +69,8 @@ void append_object(nb::handle object, std::string& text) {
   } else if (nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object) || nb::ndarray_check(object)) {
     append_items(object, text);
   } else if (!object.is_none()) {
-    text += nb::cast<std::string_view>(nb::str(object));
+    const nb::str printed(object);
+    if (!is_one_of(printed.c_str(), {"<NA>", "NaT"})) text += printed.c_str();  // pandas' missing values
   }
 }
 

@@ -2,12 +2,14 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <ranges>
 
 #include "classes/measure.hpp"
+#include "driver/earlier_points.hpp"
 #include "job.hpp"
 #include "module.hpp"
 
@@ -16,24 +18,41 @@ namespace {
 
 using CompanionTuple = std::tuple<std::optional<Array>, Crossings, std::optional<Array>, std::uintptr_t>;
 
-/// A row of an earlier report's points: the model, scenario, rule and threshold, whether the point was defined, and
-/// whether the model was a `lower` one.
-using EarlierPoint =
-    std::tuple<std::string, std::optional<double>, std::string, std::optional<double>, bool, std::optional<bool>>;
+Value value_of(const nb::object& cell) {
+  if (cell.is_none()) return {};
+  if (nb::isinstance<nb::bool_>(cell)) return nb::cast<bool>(cell);
+  if (nb::isinstance<nb::str>(cell)) return nb::cast<std::string_view>(cell);
+  if (nb::isinstance<nb::dict>(cell)) return static_cast<std::int64_t>(nb::len(cell));
+  return static_cast<double>(nb::float_(cell));
+}
+
+/// `tables` maps names to lists of dicts, as a report's JSON does.
+std::vector<ChosenThreshold> thresholds_of(nb::handle tables) {
+  try {
+    EarlierPoints points;
+    for (const char* table : EarlierPoints::kTables) {
+      for (const nb::handle row : tables.attr("get")(table, nb::tuple())) {
+        points.add(table, [row](const char* field) {
+          return PyMapping_HasKeyString(row.ptr(), field) != 0 ? std::optional(value_of(row[field])) : std::nullopt;
+        });
+      }
+    }
+    return std::move(points).finish();
+  } catch (const nb::python_error&) {
+    throw InputError("thresholds_from is not a report", "give a Report, its to_dict() or its JSON file");
+  } catch (const InputError& error) {
+    throw InputError(std::string("thresholds_from: ") + error.what());
+  }
+}
 
 class BinaryJob : public Job<Request> {
  public:
-  BinaryJob(const nb::dict& keywords, const std::optional<std::vector<EarlierPoint>>& earlier, bool curves, bool sketch)
+  BinaryJob(const nb::dict& keywords, nb::handle earlier, bool curves, bool sketch)
       : Job(keywords, request_options(), selection_options(), curves) {
     request.sketch = sketch;
     // Unlike the command, Python can give an empty list of rules.
     if (!request.at && has("at")) request.at.emplace();
-    if (earlier) {
-      for (const auto& [model, scenario, rule, threshold, defined, lower] : *earlier) {
-        carry_threshold({model, scenario, rule, threshold, lower}, defined, request.thresholds_from);
-      }
-      if (request.thresholds_from.empty()) throw InputError("the report of thresholds_from has no operating points");
-    }
+    if (!earlier.is_none()) request.thresholds_from = thresholds_of(earlier);
     request.validate();
   }
 
@@ -118,9 +137,10 @@ class ClassJob : Job<ClassRequest> {
     });
   }
 
+  void check_for_arrays() const { refuse_for_arrays({"score", "positive", "negative", "where", "drop-missing"}); }
+
   [[nodiscard]] Result on_arrays(std::vector<std::string> classes, std::vector<Array> labels,
                                  std::vector<ModelArrays> models, bool multilabel, CompanionTuple others) const {
-    refuse_for_arrays({"score", "positive", "negative", "where", "drop-missing"});
     auto companions = std::make_from_tuple<Companions>(std::move(others));
     Survey survey{kind, labels.at(0).size()};
     for (const Array& array : labels) survey.add("label", array);
@@ -170,14 +190,15 @@ class ClassJob : Job<ClassRequest> {
 void bind_jobs(nb::module_& module) {
   const nb::class_<Job<Request>> base(module, "Job");
   nb::class_<BinaryJob, Job<Request>>(module, "BinaryJob")
-      .def(nb::init<nb::dict, std::optional<std::vector<EarlierPoint>>, bool, bool>(), nb::arg("keywords"),
-           nb::arg("earlier").none(), nb::arg("curves"), nb::arg("sketch"))
+      .def(nb::init<nb::dict, nb::handle, bool, bool>(), nb::arg("keywords"), nb::arg("earlier").none(),
+           nb::arg("curves"), nb::arg("sketch"))
       .def("on_frame", &BinaryJob::on_frame)
       .def("on_arrays", &BinaryJob::on_arrays);
   nb::class_<ClassJob>(module, "ClassJob")
       .def(nb::init<nb::dict, bool, bool, bool, bool>(), nb::arg("keywords"), nb::arg("areas"), nb::arg("micro_areas"),
            nb::arg("confusion"), nb::arg("curves"))
       .def("on_frame", &ClassJob::on_frame)
+      .def("check_for_arrays", &ClassJob::check_for_arrays)
       .def("on_arrays", &ClassJob::on_arrays);
 }
 

@@ -83,7 +83,7 @@ class ArrayFrame : public Frame {
   void select(const Columns& columns) override {
     CellBatch& batch = unread_.emplace_back();
     for (const Wanted& wanted : columns.wanted()) {
-      Array& array = arrays_.emplace_back(nb::cast<Array>(array_at_(wanted.field)));
+      Array& array = arrays_.emplace_back(nb::cast<Array>(array_at_(wanted.field, wanted.repeats)));
       batch.size = arrays_.front().size();
       check_size(header_.fields[wanted.field].name, array.size(), columns.field(0).name, batch.size);
       batch.columns.push_back(array.cells(nullptr));

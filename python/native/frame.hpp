@@ -19,7 +19,8 @@ class Frame {
  public:
   virtual ~Frame() = default;
 
-  /// `source` is the capsule of an Arrow stream, or else the names and a function from a position to its Array.
+  /// `source` is the capsule of an Arrow stream, or else the names and a function from a position, and whether
+  /// its values repeat, to its Array.
   static std::unique_ptr<Frame> of(nb::handle source);
 
   [[nodiscard]] virtual Columns columns() const = 0;

@@ -55,7 +55,7 @@ struct Job {
     } else {
       result.report = evaluate(request);
     }
-    result.report.settings.options = typed;
+    record_options(typed, result.report.settings);
     return result;
   }
 

@@ -6,14 +6,16 @@ namespace scoresweep::detail::python {
 namespace {
 
 std::string text_of(nb::handle value) {
+  if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value) ? "true" : "false";
   // Called directly, str() of a PyTorch scalar gives "tensor(0.5)". NumPy's scalars print as they were typed.
-  const bool is_tensor = !nb::isinstance<nb::str>(value) && nb::hasattr(value, "__dlpack__");
+  const bool is_tensor = nb::hasattr(value, "__dlpack__");
   return nb::cast<std::string>(nb::str(is_tensor ? value.attr("item")() : nb::borrow(value)));
 }
 
 bool is_sequence(nb::handle value) {
   if (nb::isinstance<nb::str>(value)) return false;
-  if (nb::isinstance<nb::list>(value)) return true;
+  if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) return true;
   return nb::hasattr(value, "__iter__") && nb::cast<int>(nb::getattr(value, "ndim", nb::int_(1))) > 0;
 }
 

@@ -10,14 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include <scoresweep/report.hpp>
-#include <scoresweep/request.hpp>
+#include "driver/shared_options.hpp"
 
 namespace scoresweep::detail::python {
 
 namespace nb = nanobind;
-
-using TypedOptions = decltype(Settings::options);
 
 /// What would be typed after an option to say `value`. None if the option would be left out.
 std::optional<std::vector<std::string>> as_typed(nb::handle value, std::string_view name, std::string_view placeholder,

@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
   bind_result(module);
   bind_jobs(module);
   bind_losses(module);
+  bind_numbering(module);
   bind_cluster(module);
 }
 

@@ -9,6 +9,7 @@ namespace nb = nanobind;
 void bind_result(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_losses(nb::module_& module);
+void bind_numbering(nb::module_& module);
 void bind_cluster(nb::module_& module);
 
 }  // namespace scoresweep::detail::python

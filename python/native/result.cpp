@@ -1,5 +1,8 @@
 #include "result.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -12,6 +15,7 @@
 #include "report/flat_slices.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
@@ -32,14 +36,39 @@ nb::object to_python(const Slice* slice) {
   return values;
 }
 
-nb::object cell_of(const Table& table, std::int64_t row, std::string_view field) {
-  return std::visit([](auto value) { return to_python(value); }, table.cell(row, field));
+nb::object cell_of(const Table::Field& field, std::int64_t row) {
+  return std::visit([](auto value) { return to_python(value); }, field.cell(row));
 }
 
-nb::list column_of(const Table& table, std::string_view field) {
+const Table::Field& field_of(const Table& table, std::string_view name) {
+  const auto found = std::ranges::find(table.fields(), name, &Table::Field::name);
+  if (found != table.fields().end()) return *found;
+  throw nb::key_error(fmt::format("the {} table has no column '{}', only {}", table.name(), name,
+                                  fmt::join(std::views::transform(table.fields(), &Table::Field::name), ", "))
+                          .c_str());
+}
+
+nb::list column_of(const Table& table, std::string_view name) {
+  const Table::Field& field = field_of(table, name);
   nb::list cells;
-  for (std::int64_t row = 0; row < table.size(); ++row) cells.append(cell_of(table, row, field));
+  for (std::int64_t row = 0; row < table.size(); ++row) cells.append(cell_of(field, row));
   return cells;
+}
+
+nb::dict row_of(const Table& table, std::int64_t row) {
+  nb::dict cells;
+  for (const Table::Field& field : table.fields()) cells[to_python(field.name)] = cell_of(field, row);
+  return cells;
+}
+
+void read_numbers(const Table& table, std::string_view name, const nb::ndarray<double, nb::ndim<1>>& numbers) {
+  const Table::Field& field = field_of(table, name);
+  const auto number = []<class Cell>(Cell cell) -> double {
+    if constexpr (std::is_arithmetic_v<Cell>) return cell;
+    if constexpr (std::is_same_v<Cell, std::string_view>) return parse_number(cell).value_or(NAN);
+    return NAN;
+  };
+  for (std::int64_t row = 0; row < table.size(); ++row) numbers(row) = std::visit(number, field.cell(row));
 }
 
 /// The slices as a CSV file has them: a label, and a column for each column that slices use.
@@ -91,7 +120,8 @@ void bind_table(nb::module_& module) {
                      return std::vector(names.begin(), names.end());
                    })
       .def("__len__", &Table::size)
-      .def("cell", cell_of)
+      .def("row", row_of)
+      .def("read_numbers", read_numbers)
       .def("column", column_of)
       .def("flat_slices", flat_slices_of);
 }
@@ -104,6 +134,9 @@ void bind_result(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def_prop_ro("tables", [](const Result& result) -> auto& { return result.report.tables; })
       .def_prop_ro("curves", [](const Result& result) -> auto& { return result.curves.all(); })
+      .def(
+          "find", [](const Result& result, std::string_view name) { return result.report.find(name); },
+          nb::rv_policy::reference_internal)
       .def("notes", [](const Result& result) { return result.report.notes_table(); })
       .def(
           "metric",

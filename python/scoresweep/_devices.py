@@ -78,7 +78,7 @@ def to_numpy(data: Any) -> NDArray[Any]:
     elif is_device_array(data) and not hasattr(data, "__array__"):
         data = np.from_dlpack(data)
     array: NDArray[Any] = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
-    return array.view(BFLOAT16) if array.dtype.name == "bfloat16" else array
+    return array.view(BFLOAT16) if array.dtype.kind == "V" and array.dtype.name == "bfloat16" else array
 
 
 def _namespace(data: Any) -> Any:

@@ -1,24 +1,29 @@
 """The shapes in which callers hand over models, slices and frames."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ._arrays import Importer, as_array, name_of
+import numpy as np
+
+from ._arrays import Importer
+from ._columns import as_array, name_of
 from ._core import Array
-from ._devices import is_device_array, is_from, to_numpy
+from ._devices import BFLOAT16, is_device_array, is_from, to_numpy
 
 Named = list[tuple[str, Any]]
+# The weight, the slicings, the group, and the CUDA stream.
+Others = tuple[Array | None, Sequence[Sequence[tuple[str, Array]]], Array | None, int]
 
 
 def named_columns(data: Any) -> Named | None:
-    """The columns of a dict or a frame."""
-    if isinstance(data, Mapping) or is_from(data, "pandas", "DataFrame"):
+    """The columns of a dict, a frame or a structured array."""
+    if isinstance(data, np.ndarray):
+        names = None if data.dtype == BFLOAT16 else data.dtype.names
+    elif isinstance(data, Mapping) or is_from(data, "pandas", "DataFrame"):
         return [(str(name), column) for name, column in data.items()]
-    if is_from(data, "polars", "DataFrame"):
-        return [(column.name, column) for column in data]
-    if hasattr(data, "column_names"):
-        return [(name, data[name]) for name in data.column_names]
-    return None
+    else:
+        names = data.columns if is_from(data, "polars", "DataFrame") else getattr(data, "column_names", None)
+    return None if names is None else [(name, data[name]) for name in names]
 
 
 def named_models(scores: Any) -> Named | None:
@@ -29,13 +34,12 @@ def named_models(scores: Any) -> Named | None:
 
 
 def import_models(scores: Any, rows: int, importer: Importer) -> list[tuple[str, Array]]:
-    if getattr(scores, "ndim", 0) == 1:
-        return [(name_of(scores, "score"), importer.column(scores, "scores"))]
-    if (named := named_models(scores)) is not None:
+    is_numbers = type(scores) is np.ndarray and scores.dtype.names is None
+    if not is_numbers and (named := named_models(scores)) is not None:
         return [(name, importer.column(model, f"the model {name!r}")) for name, model in named]
-    matrix = as_array(scores)
+    matrix = scores if is_numbers else as_array(scores)
     if matrix.ndim != 2 or (matrix.shape[1] == 1 and rows > 1):
-        return [(name_of(scores, "score"), importer.column(matrix, "scores"))]
+        return [("score" if is_numbers else name_of(scores, "score"), importer.column(matrix, "scores"))]
     if matrix.shape[1] != rows:
         raise ValueError(
             f"there are {rows:,} labels, but scores has the shape {tuple(matrix.shape)}\n"
@@ -45,25 +49,49 @@ def import_models(scores: Any, rows: int, importer: Importer) -> list[tuple[str,
 
 
 def crossings_of(by: Any) -> list[Named]:
-    """One array, a dict or frame whose columns are crossed, or a list of such dicts."""
+    """One array, a dict or frame whose columns are crossed, or a list of either."""
     if by is None:
         return []
     if isinstance(by, str):
         raise TypeError("with arrays, by takes the values and not a column's name, as in by={'country': countries}")
-    is_several = isinstance(by, list | tuple) and all(named_columns(part) is not None for part in by)
-    crossings = [named_columns(part) for part in (by if is_several else [by])]
-    return [[(name_of(by, "by"), by)] if named is None else named for named in crossings if named != []]
+    is_several = isinstance(by, list | tuple) and all(getattr(part, "ndim", 0) or named_columns(part) for part in by)
+    crossings: dict[frozenset[str], Named] = {}
+    for part in by if is_several else [by]:
+        named = named_columns(part)
+        named = [(name_of(part, "by"), part)] if named is None else named
+        if crossings.setdefault(frozenset(dict(named)), named) is not named:
+            raise ValueError(f"two slicings are named {', '.join(dict(named))}\nname each: by=[{{'a': a}}, {{'b': b}}]")
+    return [named for named in crossings.values() if named]
 
 
-def import_slices(by: Any, importer: Importer) -> list[list[tuple[str, Array]]]:
-    return [[(name, importer.column(values, name)) for name, values in named] for named in crossings_of(by)]
+def import_others(weight: Any, by: Any, group: Any, importer: Importer) -> Others:
+    """After the labels and scores, whose stream it passes on."""
+    return (
+        None if weight is None else importer.column(weight, "weight"),
+        () if by is None else [[_import_slice(*one, importer) for one in named] for named in crossings_of(by)],
+        None if group is None else importer.column(group, "group", repeats=True),
+        importer.stream,
+    )
+
+
+def _import_slice(name: str, values: Any, importer: Importer) -> tuple[str, Array]:
+    return name, importer.column(values, name, repeats=True)
+
+
+def frame_options(options: dict[str, Any], **names: Any) -> dict[str, Any]:
+    """With the keywords that take values beside arrays, and names of columns beside a frame."""
+    for keyword, value in names.items():
+        if getattr(value, "ndim", 0) > 0 and not is_from(value, "pandas", "Index"):
+            raise TypeError(f"with a frame, {keyword} takes a column's name and not its values")
+    return options | names
 
 
 def frame_source(frame: Any) -> object:
-    """An Arrow stream's capsule, or else the names of the columns and a function from a position to its Array."""
-    if isinstance(frame, Mapping) or is_from(frame, "pandas", "DataFrame"):
-        named = named_columns(frame) or []
-        return [name for name, _ in named], lambda at: Importer().column(_on_host(named[at][1]), named[at][0])
+    """An Arrow stream's capsule, or else the names of the columns and a function that gives the Array of one."""
+    if is_from(frame, "pandas", "DataFrame"):
+        return _source_of(list(map(str, frame.columns.tolist())), lambda at: frame.iloc[:, at])
+    if isinstance(frame, Mapping | np.ndarray) and (named := named_columns(frame)) is not None:
+        return _source_of([name for name, _ in named], lambda at: named[at][1])
     if is_from(frame, "polars", "LazyFrame"):
         frame = frame.collect()
     if is_from(frame, "pyarrow.dataset", "Dataset"):
@@ -77,5 +105,9 @@ def frame_source(frame: Any) -> object:
     return frame.__arrow_c_stream__()
 
 
-def _on_host(column: Any) -> Any:
-    return to_numpy(column) if is_device_array(column) else column
+def _source_of(names: list[str], column_at: Callable[[int], Any]) -> object:
+    def array_at(position: int, repeats: bool) -> Array:
+        column = column_at(position)
+        return Importer().column(to_numpy(column) if is_device_array(column) else column, names[position], repeats)
+
+    return names, array_at

@@ -1,94 +1,132 @@
 """Classes as numbers from 0, in the sorted order in which scikit-learn's estimators put their columns."""
 
+import itertools
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
+from numbers import Real
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import as_array
-from ._devices import to_numpy, widen_bfloat16
+from ._columns import as_host_array, factorize, factorize_array
 
-# Integers that span no more than this are looked up in a table, and need no sorting.
-_WIDEST_TABLE = 1 << 16
+# Integers that span no more than this need no numbering.
+_WIDEST_SPAN = 1 << 16
 _FEW_CLASSES = 256
 
 
-def as_labels(data: Any, what: str) -> NDArray[Any]:
-    """Booleans, integers or text in host memory: one for each row, or a matrix for multilabel data."""
-    array = widen_bfloat16(to_numpy(as_array(data.toarray() if hasattr(data, "toarray") else data)))
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim not in (1, 2) or array.size == 0:
-        raise ValueError(f"{what} has the shape {array.shape}, but needs a label for each of at least one row")
-    if np.ma.is_masked(array):
-        raise ValueError(f"{what} has a missing value")
-    array = np.asarray(array)
-    if array.dtype == object:
-        array = _from_objects(array, what)
-    if array.dtype.kind != "f":
-        return array
-    with np.errstate(invalid="ignore"):
-        whole = array.astype(np.int64)
-    if not np.array_equal(whole, array):
-        raise ValueError(f"{what} has {array[whole != array][0]}, which is not a class\nare these scores?")
-    return whole
+class Labels:
+    """A class for each row: `codes` are positions in `names`, not all of which need occur.
+
+    For multilabel data `codes` is the matrix of marks, and the names are the positions of its columns.
+    """
+
+    codes: NDArray[Any]
+    names: Sequence[Any]
+
+    def __init__(self, data: Any, what: str) -> None:
+        self._what = what
+        if (factors := factorize(data)) is None:
+            array = self._checked(as_host_array(data))
+            if array.ndim == 2 or array.dtype.kind in "biuf":
+                self._read_numbers(array)
+                return
+            factors = factorize_array(array)
+        self.codes = self._checked(factors[0])
+        if self.codes.min() < 0:
+            self._refuse(self.codes < 0, None)
+        self.names = self.present = [self._as_class(code, value) for code, value in enumerate(factors[1].tolist())]
+
+    @property
+    def multilabel(self) -> bool:
+        return self.codes.ndim == 2
+
+    @cached_property
+    def present(self) -> Sequence[Any]:
+        """The names that occur."""
+        if self.multilabel or len(self.names) <= 2:
+            return self.names
+        counts = np.bincount(self.codes.astype(np.intp, copy=False))
+        return list(itertools.compress(self.names, counts.tolist()))
+
+    def equals(self, label: Any) -> NDArray[np.bool_]:
+        if label not in self.names:
+            return np.zeros(len(self.codes), bool)
+        return np.asarray(self.codes == self.names.index(label))
+
+    def positions(self, classes: Sequence[Any]) -> NDArray[Any]:
+        """Where each row's class is in `classes`."""
+        position_of = {label: position for position, label in enumerate(classes)}
+        if len(position_of) < len(classes):
+            raise ValueError(f"a class is listed twice in {list(classes)}")
+        table = [position_of.get(name, -1) for name in self.names]
+        if table == list(range(len(table))):
+            return self.codes
+        if -1 in table and (unknown := [name for name in self.present if name not in position_of]):
+            raise ValueError(f"the label {unknown[0]!r} is not among the classes {list(classes)}")
+        return np.array(table, np.int32).take(self.codes.astype(np.intp, copy=False))
+
+    def _checked(self, array: NDArray[Any]) -> NDArray[Any]:
+        if array.ndim == 2 and array.shape[1] == 1:
+            array = array[:, 0]
+        if array.ndim not in (1, 2) or array.size == 0:
+            raise ValueError(
+                f"{self._what} has the shape {array.shape}, but needs a label for each of at least one row"
+            )
+        if np.ma.is_masked(array):
+            self._refuse(np.ma.getmaskarray(array), None)
+        return np.asarray(array)
+
+    def _read_numbers(self, array: NDArray[Any]) -> None:
+        if array.dtype.kind not in "biu":
+            array = self._whole(array)
+        if array.ndim == 2:
+            self.codes, self.names = array, range(array.shape[1])
+            return
+        low, high = array.min().item(), array.max().item()
+        if array.dtype == bool:
+            self.codes, self.names = (array, [False, True]) if low < high else (array != low, [low])
+        elif high - low < min(len(array) + _FEW_CLASSES, _WIDEST_SPAN):
+            self.codes = np.subtract(array, array.dtype.type(low), dtype=np.int32, casting="unsafe") if low else array
+            self.names = range(low, high + 1)
+        else:
+            self.codes, values = factorize_array(array)
+            self.names = self.present = values.tolist()
+
+    def _whole(self, array: NDArray[Any]) -> NDArray[Any]:
+        if array.dtype.kind != "f":  # a matrix, such as one of pandas' nullable columns
+            try:
+                array = array.astype(float)
+            except (TypeError, ValueError):
+                raise ValueError(f"{self._what} is a matrix, so each of its values must be 0 or 1") from None
+        with np.errstate(invalid="ignore"):
+            for narrowest in (np.int8, np.int64):
+                if np.array_equal(whole := array.astype(narrowest), array):
+                    return whole
+        self._refuse(whole != array, array[whole != array][0].item())
+
+    def _as_class(self, code: int, value: Any) -> Any:
+        if isinstance(value, str | int):
+            return value
+        if isinstance(value, bytes):
+            return value.decode(errors="replace")
+        if value is None or str(value) in ("nan", "<NA>", "NaT"):
+            self._refuse(self.codes == code, None)
+        if isinstance(value, Real) and value % 1 != 0:
+            self._refuse(self.codes == code, value)
+        return int(value) if isinstance(value, Real) else value  # type: ignore[call-overload]
+
+    def _refuse(self, rows: NDArray[np.bool_], value: Any) -> NoReturn:
+        missing = value is None or value != value
+        problem = "a missing value" if missing else f"{value}, which is not a class\nare these scores?"
+        raise ValueError(f"row {rows.nonzero()[0][0] + 1:,}: {self._what} has {problem}")
 
 
-def _from_objects(array: NDArray[Any], what: str) -> NDArray[Any]:
-    distinct = set(array.ravel().tolist())
-    if all(isinstance(value, str) for value in distinct):
-        return array
-    if any(value is None or value != value for value in distinct):
-        raise ValueError(f"{what} has a missing value")
-    if any(isinstance(value, str) for value in distinct):
-        raise ValueError(f"{what} mixes text and numbers")
-    return np.array(array.tolist())
-
-
-def is_text(labels: NDArray[Any]) -> bool:
-    return labels.dtype.kind not in "biu"
-
-
-def distinct(*columns: NDArray[Any], exact: bool = True) -> list[Any]:
-    """The classes of all columns, sorted. Unless `exact`, a few that do not occur may be among them, to save a pass."""
-    if len({is_text(column) for column in columns}) > 1:
-        raise ValueError("some labels are text and others are numbers")
-    return sorted(set().union(*(_distinct(column, exact) for column in columns)))
-
-
-def _distinct(column: NDArray[Any], exact: bool) -> list[Any]:
-    if column.dtype == object:
-        return list(set(column.tolist()))
-    if not is_text(column):
-        low, high = column.min().item(), column.max().item()
-        if high - low <= 1:
-            return [low, high]
-        if not exact and low >= 0 and high < _FEW_CLASSES:
-            return list(range(high + 1))
-        if low >= 0 and high < _WIDEST_TABLE:
-            return [int(value) for value in np.flatnonzero(np.bincount(column.astype(np.intp, copy=False)))]
-    return list(np.unique(column).tolist())
-
-
-def positions(column: NDArray[Any], present: Sequence[Any], classes: Sequence[Any]) -> NDArray[Any]:
-    """Where each row's label is in `classes`. `present` is sorted, and has at least the labels of the column."""
-    position_of = {label: position for position, label in enumerate(classes)}
-    if len(position_of) < len(classes):
-        raise ValueError(f"a class is listed twice in {list(classes)}")
-    if unknown := [label for label in present if label not in position_of]:
-        raise ValueError(f"the label {unknown[0]!r} is not among the classes {list(classes)}")
-    if column.dtype == object:
-        return np.fromiter(map(position_of.__getitem__, column.tolist()), np.int32, len(column))
-    wanted: NDArray[np.int32] = np.array([position_of[label] for label in present], np.int32)
-    if is_text(column):
-        return wanted.take(np.searchsorted(np.array(present), column))
-    if wanted.tolist() == list(present):
-        return column
-    if len(present) <= 2:
-        return np.where(column == present[0], wanted[:1], wanted[-1:])
-    if present[0] < 0 or present[-1] >= _WIDEST_TABLE:
-        return wanted.take(np.searchsorted(np.array(present), column))
-    table: NDArray[np.int32] = np.zeros(present[-1] + 1, np.int32)
-    table[np.array(present, np.intp)] = wanted
-    return table.take(column.astype(np.intp, copy=False))
+def classes_of(*columns: Labels, exact: bool = True) -> list[Any]:
+    """Those of all columns, sorted. Unless `exact`, a few that do not occur may be among them, to save a pass."""
+    found = (column.present if exact or len(column.names) > _FEW_CLASSES else column.names for column in columns)
+    try:
+        return sorted(set().union(*found))
+    except TypeError:
+        raise ValueError("some labels are text and others are numbers\nconvert them to one type") from None

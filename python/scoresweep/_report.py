@@ -2,11 +2,13 @@
 
 import html
 import json
-import operator
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 
@@ -33,20 +35,24 @@ class Table:
     @overload
     def __getitem__(self, key: int) -> dict[str, Any]: ...
     @overload
-    def __getitem__(self, key: str) -> list[Any]: ...
-    def __getitem__(self, key: int | str) -> dict[str, Any] | list[Any]:
+    def __getitem__(self, key: str | slice) -> list[Any]: ...
+    def __getitem__(self, key: int | str | slice) -> dict[str, Any] | list[Any]:
         if isinstance(key, str):
-            if key not in self.columns:
-                raise KeyError(f"the {self._table.name} table has no column {key!r}, only {', '.join(self.columns)}")
             return self._table.column(key)
-        row = range(len(self))[operator.index(key)]
-        return {name: self._table.cell(row, name) for name in self.columns}
+        rows = range(len(self))
+        return list(map(self._table.row, rows[key])) if isinstance(key, slice) else self._table.row(rows[key])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return (self[row] for row in range(len(self)))
+        return map(self._table.row, range(len(self)))
 
     def __repr__(self) -> str:
         return f"<scoresweep.Table {self._table.name}: {len(self):,} rows of {', '.join(self.columns)}>"
+
+    def to_numpy(self, column: str) -> NDArray[np.float64]:
+        """One column as numbers. Undefined values, and text that is no number, are NaN."""
+        numbers = np.empty(len(self))
+        self._table.read_numbers(column, numbers)
+        return numbers
 
     def to_pandas(self) -> "pandas.DataFrame":
         """As in the command's CSV files, `slice` is a label, empty overall, and each column of `by` follows it."""
@@ -81,12 +87,11 @@ class Report:
         return {table.name: Table(table) for table in (*self._result.tables, self._result.notes())}
 
     def __getattr__(self, name: str) -> Table:
-        if name.startswith("_"):
+        if name[:1] == "_":
             raise AttributeError(name)
-        for table in [self._result.notes()] if name == "notes" else self._result.tables:
-            if table.name == name:
-                return Table(table)
-        raise AttributeError(f"the report has no {name} table, only {', '.join(self.tables)}")
+        if (table := self._result.notes() if name == "notes" else self._result.find(name)) is None:
+            raise AttributeError(f"the report has no {name} table, only {', '.join(self.tables)}")
+        return Table(table)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]

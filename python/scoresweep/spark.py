@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from . import _core
-from ._evaluate import EarlierReport, _overall_points
+from ._evaluate import EarlierReport, tables_of
 from ._report import Report
 
 __all__ = ["evaluate"]
@@ -43,9 +43,7 @@ def evaluate(
     """
     if not isinstance(df, DataFrame):
         raise TypeError(f"df is a {type(df).__name__}, not a Spark DataFrame: use scoresweep.evaluate")
-    job = _core.BinaryJob(
-        options, None if thresholds_from is None else _overall_points(thresholds_from), curves, sketch=True
-    )
+    job = _core.BinaryJob(options, None if thresholds_from is None else tables_of(thresholds_from), curves, sketch=True)
     rows, names = _narrow(df, _core.columns_used(job, _header_of(df)))
     with ExitStack() as cleanup:
         return Report(_core.coordinate(job, _header_of(df), _Cluster(rows, names, options, cleanup)))

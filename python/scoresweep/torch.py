@@ -11,7 +11,8 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
-from ._accumulator import Accumulator, ClassAccumulator, gather_from_ranks, narrow_labels
+from ._accumulator import Accumulator, ClassAccumulator, gather_from_ranks
+from ._batches import narrow_labels
 from ._report import Report
 
 __all__ = [
@@ -51,7 +52,12 @@ class _Rows(Metric):
     full_state_update = False
     _accumulator: ClassVar[type[Accumulator | ClassAccumulator]]
 
-    def __init__(self, ignore_index: int | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, ignore_index: int | None = None, *, thresholds: Any = None, validate_args: bool = True, **kwargs: Any
+    ) -> None:
+        """With or without `validate_args`, `compute` checks the values, which then costs nothing."""
+        if thresholds is not None:
+            raise ValueError("thresholds would bin the scores, and these metrics are exact\nleave it out")
         super().__init__(**{"dist_sync_fn": _gather, **kwargs})
         self.ignore_index = ignore_index
         for state in _STATES:
@@ -138,6 +144,9 @@ class _Classes(_Rows):
         if values.ndim < 2 or values.shape[1] != self.classes:
             raise ValueError(f"{name} has the shape {tuple(values.shape)}, but must be rows x {self.classes}")
         return values.movedim(1, -1).flatten(end_dim=-2)
+
+    def _report(self, **options: Any) -> Report | None:
+        return super()._report(**{"classes": range(self.classes), **options})
 
     def _for_each_class(self, table: str, column: str, **options: Any) -> Tensor:
         report = self._report(only=range(self.classes), micro_areas=False, confusion=False, **options)

@@ -155,3 +155,8 @@ def test_printed_and_saved(scoresweep, four_rows):
     assert "0.1581" in printed  # (0.01 + 0.16 + 0.4225 + 0.04) / 4
     assert "0.5 to 1" in printed
     assert {"out/calibration.csv", "out/reliability.csv"} <= set(scoresweep.files())
+
+
+def test_logits_ask_for_calibration(scoresweep, four_rows):
+    alone, both = (scoresweep.json(*four_rows, "--logits", *more)["calibration"] for more in ([], ["--calibration"]))
+    assert alone == both

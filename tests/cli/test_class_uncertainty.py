@@ -84,3 +84,29 @@ def test_the_top_class_is_calibrated_and_pairs_of_classes_are_ranked_in_each_rep
     errors = (shares.max(1) - (shares.argmax(1) == data["y"])) ** 2
     draws = np.random.default_rng(9).poisson(1, (4000, ROWS)) * (data["zone"] == 1)
     assert_same_percentiles(find(report["intervals"], "b_*", "brier", {"zone": "1"}), draws @ errors / draws.sum(1))
+
+
+def test_many_copies_of_few_predictions_are_redrawn_as_counts(scoresweep):
+    random = np.random.default_rng(2)
+    y, zone = random.integers(0, 3, 3000), random.integers(0, 2, 3000)
+    old, new = (np.where(random.random(3000) < skill, y, 1) for skill in (0.6 + zone / 4, 0.7))
+    columns = {"y": y, "old": old, "new": new, "zone": zone}
+    scoresweep.write("in.csv", as_csv(columns))
+    scoresweep.write("reversed.csv", as_csv({name: values[::-1] for name, values in columns.items()}))
+    asked = ("--label", "y", "--pred", "old,new", "--baseline", "old", "--by", "zone", "--ci", 0.8, "--bootstrap", 4000)
+    report = scoresweep.json("classes", "in.csv", *asked)
+    draws = random.poisson(1, (2000, 3000)) * (zone == 1) * (y == 2)
+    of_old, of_new = (draws @ (guess == 2) / draws.sum(1) for guess in (old, new))
+    keys = ("recall@class=2", {"zone": "1"})
+    assert_same_percentiles(find(report["intervals"], "old", *keys), of_old)
+    assert_same_percentiles(find(report["comparisons"], "new", *keys), of_new - of_old)
+    assert scoresweep.json("classes", "reversed.csv", *asked)["intervals"] == report["intervals"]
+
+
+@pytest.mark.parametrize("options", [(), ("--weight", "w")])
+def test_intervals_that_fall_short_get_notes(scoresweep, data, options):
+    notes = scoresweep.json(*CLASSES, "--bootstrap", 20, "--at", "max-f1", "--by", "zone", *options)["notes"]
+    assert [note["rule"] for note in notes if "flatters" in note["message"]] == ["max-f1"]
+    assert {"class": "0", "slice": {"zone": "1"}} in [
+        {key: note[key] for key in ("class", "slice")} for note in notes if "run narrow" in note["message"]
+    ]

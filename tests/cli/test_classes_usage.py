@@ -153,3 +153,8 @@ def test_the_demo_shows_macro_far_below_micro(scoresweep):
     macro, micro, _ = scoresweep.json("demo", "classes")["averages"]
     assert macro["f1"] + 0.2 < micro["f1"]
     assert len(scoresweep("demo", "classes").stdout.splitlines()) <= 32
+
+
+@pytest.mark.parametrize("option", [("--counts", "a,b"), ("--negative-rate", "0.1")])
+def test_options_that_need_a_negative_class_point_to_weights(scoresweep, option):
+    assert "--weight" in scoresweep.error("classes", "in.csv", "--label", "y", "--pred", "p", *option)

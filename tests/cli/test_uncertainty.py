@@ -241,3 +241,19 @@ def test_calibration_is_redrawn(scoresweep, data, options):
         ("predicted_over_observed", data["a"], data["y"]),
     ):
         assert_same_percentiles(find(report["intervals"], "a", metric, {"zone": "2"}), draws @ over / (draws @ under))
+
+
+@pytest.mark.parametrize(
+    ("typed", "defaults"),
+    [
+        (("--ci", "0.9"), {"bootstrap": ["1000"], "seed": ["0"]}),
+        (("--bootstrap", "50", "--seed", "3"), {"ci": ["0.95"]}),
+        (("--require", "average_precision.low>=0"), {"seed": ["0"]}),
+        (("--require", "roc_auc>=0"), {}),
+    ],
+)
+def test_the_settings_repeat_the_run_with_its_defaults(scoresweep, four_rows, typed, defaults):
+    report = scoresweep.json(*four_rows, *typed)
+    options = report["settings"]["options"]
+    assert {name: values for name, values in options.items() if f"--{name}" not in four_rows + typed} == defaults
+    assert scoresweep.json("eval", "in.csv", *(f"--{name}={value}" for name, (value,) in options.items())) == report

@@ -89,6 +89,54 @@ def test_classes(log):
     assert_same_tables(seen.compute(top=2), ss.evaluate_classes(log.plan, scores, by=log.country, top=2))
 
 
+def test_the_columns_of_frames_keep_their_classes():
+    scores = pd.DataFrame({"spam": [0.9, 0.2], "ham": [0.1, 0.8]})
+    for labels in (["spam", "ham"], pd.DataFrame({"ham": [0, 1], "spam": [1, 0]})):
+        seen = ss.ClassAccumulator()
+        seen.update(labels, scores, ids=[0, 1])
+        seen.update(labels[:1], scores[:1], ids=[0])
+        report = pickle.loads(pickle.dumps(seen)).compute()
+        assert (report.metric("accuracy"), report.metric("rows")) == (1, 2)
+    with pytest.raises(ValueError, match="same arguments"):
+        seen.update(labels, scores[["ham", "spam"]], ids=[2, 3])
+
+
+def test_predicted_classes():
+    alone, beside = ss.ClassAccumulator(), ss.ClassAccumulator()
+    alone.update(["a", "b"], ["a", "a"])
+    beside.update([0, 1], {"scored": np.eye(2), "guessed": [0, 0]})
+    assert alone.compute().metric("accuracy") == 0.5
+    assert {row["model"]: row["accuracy"] for row in beside.compute().overall} == {"scored": 1, "guessed": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("kind", "scores", "last"),
+    [
+        (ss.Accumulator, [0.1, 0.9], 0.05),
+        (ss.Accumulator, [[0.1, 0.9]], [[0.05]]),
+        (ss.ClassAccumulator, np.eye(2), [0.9, 0.1]),
+    ],
+)
+def test_a_last_batch_of_one_row_may_be_squeezed(kind, scores, last):
+    seen = kind()
+    seen.update([0, 1], scores)
+    seen.update(1, last)
+    report = seen.compute()
+    assert report.metric("rows") == 3
+    assert report.metric("roc_auc" if kind is ss.Accumulator else "recall@class=1") == 0.5
+
+
+def test_batches_of_different_types_change_no_value():
+    seen = ss.Accumulator()
+    seen.update([1, 1], [0.1, 0.2], by=np.array(["a", "a"]), ids=[2**63 + 1, 2**63 + 2])
+    seen.update([0, 0], [0.1, 0.2], by=[np.nan, np.nan], ids=[2**60, 2**60 + 1])
+    assert [(row["slice"].get("by", ""), row["rows"]) for row in seen.compute().summary] == [
+        ("", 4),
+        ("a", 2),
+        (None, 2),
+    ]
+
+
 def test_version_1_still_loads():
     saved = (Path(__file__).parent / "fixtures" / "accumulator_v1.pickle").read_bytes()
     seen = pickle.loads(saved)

@@ -103,6 +103,7 @@ def test_scores_keep_their_type():
 
 def test_lower():
     assert ss.evaluate(LABELS, -SCORES, lower=True).metric("roc_auc") == 0.75
+    assert ss.evaluate({"y": LABELS, "s": -SCORES}, label="y", score="s", lower=True).metric("roc_auc") == 0.75
     assert ss.evaluate(LABELS, {"a": SCORES, "b": -SCORES}, lower="b").summary["roc_auc"] == [0.75, 0.75]
 
 
@@ -115,9 +116,44 @@ def test_slices_of_arrays():
     assert slices(pd.Series(b, name="b")) == [{"b": "false"}, {"b": "true"}]
     assert {"a": "x", "b": "true"} in slices({"a": a, "b": b})
     assert [len(one) for one in slices([{"a": a}, {"b": b}])] == [1, 1, 1, 1]
+    assert slices([pd.Series(a, name="a"), pd.Series(b, name="b")]) == slices([{"a": a}, {"b": b}])
+    assert slices(np.array(["2027-01-02T03"] * 4, "M8[ns]")) == [{"by": "2027-01-02 03:00:00"}]
     assert slices([3, 0, 3, 0]) == [{"by": "0"}, {"by": "3"}]
     assert slices([3, -1, 3, 3]) == [{"by": "-1"}, {"by": "3"}]
     assert slices(np.array(["2027-01-02"] * 4, "M8[D]")) == [{"by": "2027-01-02"}]
+
+
+LARGE = [2**60, 2**60 + 1, None, 2**60]
+
+
+@pytest.mark.parametrize(
+    "by",
+    [
+        [np.nan if value is None else value for value in LARGE],
+        np.array([pd.NA if value is None else value for value in LARGE], object),
+        pd.array(LARGE),
+        pd.Index(pd.array(LARGE)),
+        pd.Categorical(pd.array(LARGE)),
+        pd.array(LARGE).astype("string"),
+        pl.Series(LARGE),
+        pl.Series(LARGE).cast(str),
+        pa.array(LARGE),
+        pa.chunked_array([LARGE[:1], LARGE[1:]]).cast(pa.string()),
+        pa.chunked_array([LARGE[:1], LARGE[1:]]).cast(pa.string()).dictionary_encode(),
+    ],
+)
+def test_a_missing_value_changes_no_other(by):
+    summary = ss.evaluate(LABELS, SCORES, by=by).summary[1:]
+    assert {row["slice"]["by"]: row["rows"] for row in summary} == {str(2**60): 2, str(2**60 + 1): 1, None: 1}
+
+
+def test_hashes_in_a_list_stay_apart():
+    assert ss.evaluate(LABELS, SCORES, group=[2**63 + 1, 2**63 + 2, 2**63 + 1, 1]).metric("groups_skipped") == 2
+
+
+def test_padding_of_weight_zero_is_absent():
+    report = ss.evaluate([*LABELS, -100], [*SCORES, np.nan], weight=[1, 1, 1, 1, 0])
+    assert (report.metric("roc_auc"), report.metric("rows")) == (0.75, 4)
 
 
 def test_groups_may_be_any_values(log):
@@ -172,6 +208,8 @@ def test_arrays_are_not_copied(log):
         (LABELS, {}, {}, "no models"),
         (LABELS, SCORES[:3], {}, "has 3 rows"),
         (LABELS, SCORES, {"by": [1, 2]}, "has 2 rows"),
+        (LABELS, SCORES, {"by": [{"a": LABELS}, {"a": SCORES}]}, "two slicings"),
+        (LABELS, SCORES, {"by": {"score": LABELS}, "drop_missing": True}, "a name of its own"),
         (LABELS, np.ones((4, 2)), {}, "models x rows"),
         (LABELS, np.ones((2, 2, 4)), {}, "shape"),
         (np.ones((4, 2)), SCORES, {}, "one value for each row"),

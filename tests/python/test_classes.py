@@ -53,6 +53,18 @@ def test_which_column_is_which_class():
     assert ss.evaluate_classes([0, 2, 1], -scores, lower=True).metric("accuracy") == 1
 
 
+def test_padding_of_weight_zero_is_no_class():
+    report = ss.evaluate_classes([0, 1, -100], np.eye(3), weight=[1, 1, 0])
+    assert (report.metric("accuracy"), report.classes["class"]) == (1, ["0", "1"])
+
+
+def test_other_forms_of_arrays():
+    assert ss.evaluate_classes([True, True], [[0.2, 0.8], [0.6, 0.4]]).metric("recall@class=true") == 0.5
+    assert ss.evaluate_classes([0, 1], pl.Series([[0.9, 0.1], [0.6, 0.4]])).metric("accuracy") == 0.5
+    guesses = pd.DataFrame({"old": ["a", "a"], "new": ["a", "b"]})
+    assert ss.evaluate_classes([b"a", b"b"], pred=guesses).overall["accuracy"] == [0.5, 1]
+
+
 def test_predicted_labels(log, chances):
     guesses = {"argmax": chances.argmax(axis=1), "lazy": np.zeros(len(chances))}
     report = ss.evaluate_classes(log.plan, pred=guesses)
@@ -75,7 +87,9 @@ def test_multilabel(log, chances):
     [
         ([0, 5], np.eye(3)[:2], {}, "3 columns"),
         (["a", "z"], np.eye(2), {"classes": ["a", "b"]}, "'z'"),
-        (["a", None], np.eye(2), {}, "missing"),
+        (["a", None], np.eye(2), {}, "row 2.*missing"),
+        (["a", ""], np.eye(2), {}, "missing"),
+        (["2", "10"], np.eye(2), {}, "sort in two ways"),
         ([0, 1], [0.2, 0.3], {}, "rows x classes"),
         ([0, 1, 1], np.eye(2), {}, "2 rows"),
         ([0, 1], [[0, 1], [np.nan, 1]], {}, "row 2"),

@@ -1,4 +1,4 @@
-"""Runs the commands, the Python and the SQL in the manual, on made-up data with the names that it uses."""
+"""Runs the commands, the Python and the SQL in the manual. The tests of torch and of Spark run their own part."""
 
 import gzip
 import os
@@ -14,16 +14,7 @@ import pyarrow.dataset
 import pytest
 import scoresweep as ss
 from conftest import PROGRAM
-
-ROOT = Path(__file__).parents[2]
-PAGES = sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")])
-CLASSES = ["mild", "safe", "severe"]
-# The tests of the frameworks and of Spark run examples of their own, in the environments that have them.
-NEEDS_MORE = re.compile(r"torch|spark")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+from manual import CLASSES, PAGES, ROOT, blocks, made_up_columns, page_name, pages, run
 
 
 def commands(page):
@@ -32,28 +23,10 @@ def commands(page):
     return [line for line in small if re.search(r"(^|\| |^build/)scoresweep ", line)]
 
 
-def snippets(page):
-    return [code for code in blocks(page, "python") if not NEEDS_MORE.search(code)]
-
-
-def page_name(page):
-    return page.name
-
-
 @pytest.fixture
 def frame(tmp_path, monkeypatch):
     """Also writes it under every file name in the manual, in the current folder."""
-    random = np.random.default_rng(0)
-    rows = 600
-    y = (random.random(rows) < 0.3).astype(int)
-    table = pd.DataFrame(dict.fromkeys(("harmful", "fraud", "y"), y))
-    for name in ("score", "score_v1", "score_v2", "v1", "model_a", "model_b", "logit"):
-        table[name] = 0.7 * random.random(rows) + 0.1 * y
-    table["v2"] = 0.5 * random.random(rows) + 0.5 * y
-    table[[f"p_{name}" for name in CLASSES]] = random.dirichlet([1, 1, 1], rows)
-    table = table.assign(id=range(rows), verdict=np.where(y, "spam", "ok"), severity=random.choice(CLASSES, rows))
-    table["country"] = random.choice(["KR", "US"], rows)
-
+    table = pd.DataFrame(made_up_columns())
     monkeypatch.chdir(tmp_path)
     for name in ("scores.csv", "preds.csv", "truth.csv"):
         table.to_csv(name, index=False)
@@ -62,7 +35,9 @@ def frame(tmp_path, monkeypatch):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         table.to_parquet(name)
     for step in (100, 200):
-        pd.DataFrame({"id": table.id, "p": random.random(rows)}).to_parquet(f"step{step}.parquet")
+        pd.DataFrame({"id": table.id, "p": np.random.default_rng(step).random(len(table))}).to_parquet(
+            f"step{step}.parquet"
+        )
     Path("build").mkdir()
     Path("build/scoresweep").symlink_to(Path(PROGRAM).resolve())
     return table
@@ -77,7 +52,7 @@ def test_commands(page, frame):
         assert done.stdout
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=page_name)
+@pytest.mark.parametrize("page", pages(), ids=page_name)
 def test_python(page, frame):
     def model(features):
         return features
@@ -89,9 +64,8 @@ def test_python(page, frame):
     names.probabilities, names.marks = probabilities, probabilities > 0.4
     names.guesses_1, names.guesses_2 = labels, 1 - labels
     names.loader = [(v1[:300], labels[:300], ids[:300]), (v1[300:], labels[300:], ids[300:])]
-    for code in snippets(page):
-        exec(code.replace(", distributed=True", ""), vars(names))
-    assert any(isinstance(value, ss.Report) or name == "roc_auc_score" for name, value in vars(names).items())
+    defined = run(page, **vars(names))
+    assert any(isinstance(value, ss.Report) or name == "roc_auc_score" for name, value in defined.items())
 
 
 def test_the_sql_makes_a_tally(frame, command):

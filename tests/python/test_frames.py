@@ -125,3 +125,9 @@ frame = pandas.DataFrame({"y": ["no", "yes"], "s": [0.1, 0.2]})
 assert scoresweep.evaluate(frame, label="y", score="s").summary.to_pandas().roc_auc[0] == 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_beside_a_frame_values_are_no_names():
+    frame = pd.DataFrame({"y": [0, 1], "s": [0.1, 0.2], "plan": ["s", "y"]})
+    with pytest.raises(TypeError, match="by takes a column's name"):
+        ss.evaluate(frame, label="y", score="s", by=frame.plan)

@@ -6,6 +6,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from scoresweep import metrics as ours
@@ -19,6 +21,7 @@ SPELLINGS = {
     "from zero": np.arange(4),
     "with gaps": np.array([1, 3, 4, 9], np.uint8),
     "signed": np.array([-1, 1, 7, 10**12]),
+    "hashes": np.array([0, 7, 2**63 + 1, 2**63 + 2], np.uint64),
     "floats": np.arange(4.0),
     "text": np.array(["10", "9", "b,c", "d"]),
     "objects": np.array(["a", "b", "c", "d"], object),
@@ -100,6 +103,29 @@ def test_binary_ranking(rng, names, dtype):
         compare(curve, y, scores, pos_label=[None, *names[:3].tolist()], drop_intermediate=[True, False], **shared)
 
 
+@pytest.mark.parametrize("name", ["roc_auc_score", "average_precision_score", "roc_curve", "precision_recall_curve"])
+def test_integer_scores_that_float64_would_tie(rng, name):
+    compare(name, rng.integers(0, 2, 50), 2**60 + rng.integers(0, 9, 50))
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        list,
+        pd.Series,
+        pd.Categorical,
+        pl.Series,
+        lambda values: pl.Series(values, dtype=pl.Categorical),
+        lambda values: pa.chunked_array([values[:9], values[9:]]),
+        lambda values: values.astype(np.dtypes.StringDType()),
+        lambda values: values.repeat(2)[::2],
+    ],
+)
+def test_every_holder_of_text(rng, hold):
+    data = rng.choice(["b", "", "a", "a long name"], (2, 60))
+    assert ours.confusion_matrix(*map(hold, data)).tolist() == theirs.confusion_matrix(*data).tolist()
+
+
 @pytest.mark.parametrize("label", [0, 1])
 @pytest.mark.parametrize("name", ["roc_auc_score", "average_precision_score", "roc_curve", "precision_recall_curve"])
 def test_ranking_with_one_class(name, label):
@@ -143,7 +169,7 @@ def test_predicted_classes(rng, names, true, guessed):
         compare(name, *data, pos_label=names[:3].tolist(), average=["binary", "macro"])
 
 
-@pytest.mark.parametrize("hold", [np.asarray, scipy.sparse.csr_matrix, pd.DataFrame])
+@pytest.mark.parametrize("hold", [np.asarray, np.float32, scipy.sparse.csr_matrix, pd.DataFrame])
 def test_predicted_multilabel(rng, hold):
     data = [hold((rng.random((80, 4)) < [0.5, 0.4, 0.3, 0]).astype(int)) for _ in range(2)]
     shared = {"sample_weight": weights(rng, 80)}
@@ -179,7 +205,7 @@ def test_probabilities(rng, names, dtype, tolerance):
     [
         ("roc_auc_score", ([0, 1], [0.1, np.nan]), {}, "NaN"),
         ("roc_auc_score", ([0, 1, 1], [0.1, 0.2]), {}, "2 rows"),
-        ("roc_auc_score", ([0, np.nan], [0.1, 0.2]), {}, "nan"),
+        ("roc_auc_score", ([0, np.nan], [0.1, 0.2]), {}, "row 2.*missing"),
         ("roc_auc_score", (np.eye(2), np.eye(2)), {"average": "samples"}, "not supported"),
         ("roc_auc_score", (np.eye(2), np.eye(2)), {"max_fpr": 0.5}, "not supported"),
         ("f1_score", ([0, 1], [0.2, 0.7]), {}, "are these scores"),

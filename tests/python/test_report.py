@@ -123,3 +123,23 @@ def test_many_models_have_curves_only_on_request():
 
 def test_the_page_of_classes():
     assert "has a macro F1 of 1.0000" in ss.evaluate_classes([0, 1], [[0.9, 0.1], [0.2, 0.8]]).to_html()
+
+
+def test_a_paired_test_has_one_result_on_any_number_of_threads():
+    """With enough rows for several ranges of score, of which the lowest have no positives."""
+    random = np.random.default_rng(2)
+    old = random.normal(size=600_000)
+    y = old + random.random(len(old)) > 1
+    scores = {"old": old.astype(np.float32), "new": (old + random.normal(size=len(old))).round(2)}
+    zone = np.minimum(random.integers(0, 9, len(old)), 1)
+    counts = random.integers(1, 4, len(old))
+    asked = {"baseline": "old", "bootstrap": 0}
+    one, three = (list(ss.evaluate(y, scores, by=zone, threads=threads, **asked).comparisons) for threads in (1, 3))
+    assert one == three
+    frame = scores | {"zone": zone, "pos": counts * y, "neg": counts * ~y, "y": y}
+    for truth in ({"label": "y"}, {"counts": "pos,neg"}):
+        found, expected = (
+            ss.evaluate(frame, score=list(scores), by="zone", device=device, **truth, **asked).comparisons["low"]
+            for device in ("cpu", "reference")
+        )
+        assert found == pytest.approx(expected, rel=1e-12)

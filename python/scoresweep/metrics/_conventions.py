@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _labels
-from .._arrays import Importer, as_array
+from .._arrays import Importer
+from .._columns import as_host_array
 from .._core import ClassJob
-from .._devices import to_numpy, widen_bfloat16
+from .._labels import Labels, classes_of
 from .._report import Report
 
 
@@ -39,7 +39,8 @@ def or_nan(value: float | None) -> float:
 
 def listed(labels: Any) -> list[Any]:
     """The argument `labels`, as plain values."""
-    values: list[Any] = _labels.as_labels(labels, "labels").tolist()
+    given = Labels(labels, "labels")
+    values = [given.names[code] for code in given.codes.ravel().tolist()]
     if len(set(values)) < len(values):
         raise ValueError(f"labels lists a class twice: {values}")
     return values
@@ -51,7 +52,7 @@ def total_weight(sample_weight: Any, rows: int) -> float:
 
 def as_floats(data: Any) -> NDArray[Any]:
     """In host memory, and in their own type if they have one."""
-    array = widen_bfloat16(to_numpy(as_array(data)))
+    array = as_host_array(data)
     return np.ma.filled(array if array.dtype.kind == "f" else array.astype(float), np.nan)
 
 
@@ -73,19 +74,17 @@ class Predictions:
     """True and predicted labels. `classes` are those that occur, then any others in `labels`."""
 
     def __init__(self, y_true: Any, y_pred: Any, labels: Sequence[Any] = (), exact: bool = True) -> None:
-        truth, guess = _labels.as_labels(y_true, "y_true"), _labels.as_labels(y_pred, "y_pred")
-        if truth.shape != guess.shape:
-            raise ValueError(f"y_true has the shape {truth.shape}, but y_pred has {guess.shape}")
-        self.rows = len(truth)
-        self.multilabel = truth.ndim == 2
-        self.present = list(range(truth.shape[1])) if self.multilabel else _labels.distinct(truth, guess, exact=exact)
+        truth, guess = Labels(y_true, "y_true"), Labels(y_pred, "y_pred")
+        if truth.codes.shape != guess.codes.shape:
+            raise ValueError(f"y_true has the shape {truth.codes.shape}, but y_pred has {guess.codes.shape}")
+        self.rows = len(truth.codes)
+        self.multilabel = truth.multilabel
+        self.present = classes_of(truth, guess, exact=exact)
         known = set(self.present)
         self.classes = self.present + [label for label in labels if label not in known]
         if self.multilabel and self.classes != self.present:
             raise ValueError(f"labels of multilabel data are positions of columns, from 0 to {self.present[-1]}")
-        if not self.multilabel:
-            truth, guess = (_labels.positions(column, self.present, self.classes) for column in (truth, guess))
-        self._truth, self._guess = truth, guess
+        self._columns = [one.codes if self.multilabel else one.positions(self.classes) for one in (truth, guess)]
 
     def positions(self, labels: Sequence[Any]) -> list[int]:
         position_of = {label: position for position, label in enumerate(self.classes)}
@@ -99,7 +98,7 @@ class Predictions:
     def evaluate(self, sample_weight: Any, confusion: bool = False, **options: Any) -> Report:
         """The classes of the report are named by their positions."""
         importer = Importer()
-        truth, guess = (importer.columns(data, 1) for data in (self._truth, self._guess))
+        truth, guess = (importer.columns(data, 1) for data in self._columns)
         weight = None if sample_weight is None else importer.column(sample_weight, "sample_weight")
         names = list(map(str, range(len(self.classes))))
         job = ClassJob(options, areas=False, micro_areas=False, confusion=confusion, curves=False)

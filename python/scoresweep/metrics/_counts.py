@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import as_array
-from .._devices import to_numpy
+from .._columns import as_host_array
 from ._conventions import Predictions, check_choice, listed, or_nan, total_weight, warn
 
 
@@ -19,17 +18,17 @@ def confusion_matrix(
     wanted = [] if labels is None else listed(labels)
     data = Predictions(y_true, y_pred, wanted).refuse_multilabel("confusion_matrix")
     cells = data.evaluate(sample_weight, confusion=True).confusion
-    actual, predicted = (np.array(cells[key], np.intp) for key in ("actual", "predicted"))
+    actual, predicted = (cells.to_numpy(key).astype(np.intp) for key in ("actual", "predicted"))
     kept = data.positions(wanted or data.present)
     places = np.full(len(data.classes), -1)
     places[kept] = range(len(kept))
     if not (places[actual] >= 0).any():
         raise ValueError("at least one of labels must be in y_true")
 
-    whole = sample_weight is None or to_numpy(as_array(sample_weight)).dtype.kind in "biu"
+    whole = sample_weight is None or as_host_array(sample_weight).dtype.kind in "biu"
     matrix = np.zeros((len(kept), len(kept)), np.int64 if whole else np.float64)
     shown = (places[actual] >= 0) & (places[predicted] >= 0)
-    matrix[places[actual[shown]], places[predicted[shown]]] = np.array(cells["count"])[shown]
+    matrix[places[actual[shown]], places[predicted[shown]]] = cells.to_numpy("count")[shown]
     if len(kept) == 1:
         warn("there is only one class, so the confusion matrix is 1 x 1; list all classes in labels")
     if normalize is None:

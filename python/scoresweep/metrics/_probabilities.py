@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _labels
 from .._arrays import Importer
 from .._core import class_loss
 from .._evaluate import evaluate
+from .._labels import Labels, classes_of
 from ._conventions import as_floats, check_choice, check_positive, column_classes, listed, or_nan, total_weight, warn
 
 
@@ -81,31 +81,29 @@ def _probabilities(y_proba: Any) -> NDArray[Any]:
 
 
 def _positives(y_true: Any, pos_label: Any, labels: Any) -> NDArray[np.bool_]:
-    truth = _labels.as_labels(y_true, "y_true")
-    if truth.ndim == 2 or len(present := _labels.distinct(truth)) > 2:
-        raise ValueError("y_true has more than two classes, so y_proba needs a column for each")
-    if labels is not None:
-        present = _labels.distinct(truth, np.array(listed(labels)))
+    truth = Labels(y_true, "y_true")
+    present = classes_of(truth) if labels is None else classes_of(truth, Labels(labels, "labels"))
+    if truth.multilabel or len(present) > 2:
+        raise ValueError("there are more than two classes, so y_proba needs a column for each")
     if pos_label is not None:
         check_positive(pos_label, present)
-    elif _labels.is_text(truth):
+    elif isinstance(present[0], str):
         raise ValueError(f"y_true has the classes {present}\nsay which is positive with pos_label")
     else:
         pos_label = 1 if present in ([0], [-1]) else present[-1]
-    return np.broadcast_to(truth == pos_label, truth.shape)
+    return truth.equals(pos_label)
 
 
 def _codes(y_true: Any, labels: Any, chances: NDArray[Any]) -> NDArray[Any]:
     """The column of each row's class, as sorted. A single column is that of the second of two."""
-    truth = _labels.as_labels(y_true, "y_true")
+    truth = Labels(y_true, "y_true")
     width = 2 if chances.ndim == 1 else chances.shape[1]
-    if len(truth) != len(chances):
-        raise ValueError(f"y_true has {len(truth):,} rows, but y_proba has {len(chances):,}")
-    if truth.ndim == 2:
-        if truth.shape[1] != width or truth.min() < 0 or (truth.sum(axis=1) != 1).any():
+    if len(truth.codes) != len(chances):
+        raise ValueError(f"y_true has {len(truth.codes):,} rows, but y_proba has {len(chances):,}")
+    if truth.multilabel:
+        if len(truth.names) != width or truth.codes.min() < 0 or (truth.codes.sum(axis=1) != 1).any():
             raise ValueError(f"a matrix in y_true must mark exactly one of {width} classes in each row")
-        return np.asarray(truth.argmax(axis=1))
+        return np.asarray(truth.codes.argmax(axis=1))
     if labels is not None and listed(labels) != sorted(listed(labels)):
         warn("labels are not sorted, but the columns of y_proba are taken to be in sorted order")
-    present = _labels.distinct(truth)
-    return _labels.positions(truth, present, column_classes(present, labels, width))
+    return truth.positions(column_classes(classes_of(truth), labels, width))

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _labels
-from .._arrays import as_array
 from .._classes import evaluate_classes
+from .._columns import LARGEST_EXACT, as_array
 from .._core import Curve
 from .._evaluate import evaluate
+from .._labels import Labels, classes_of
 from ._conventions import check_choice, check_positive, column_classes, listed, or_nan, warn, warn_undefined
 
 Area = float | NDArray[np.float64]
@@ -37,23 +37,23 @@ def roc_auc_score(
     check_choice("average", average, _AVERAGES)
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     max_fpr = None if max_fpr == 1 else max_fpr
-    scores = as_array(y_score)
+    scores, _ = _rankable(y_score)
     if labels is None and (area := _area_of_plain_labels(_ROC_AUC, y_true, scores, sample_weight, max_fpr)) is not None:
         return area
-    truth = _labels.as_labels(y_true, "y_true")
-    if truth.ndim == 2:
-        return _multilabel_area(_ROC_AUC, truth, scores, sample_weight, average, max_fpr)
-    present = _labels.distinct(truth)
+    truth = Labels(y_true, "y_true")
+    if truth.multilabel:
+        return _multilabel_area(_ROC_AUC, truth.codes, scores, sample_weight, average, max_fpr)
+    present = classes_of(truth)
     if len(present) <= 2 and (scores.ndim == 1 or scores.shape[1] <= 2):
         if labels is not None and not set(present) <= set(listed(labels)):
             raise ValueError("y_true has classes that labels lacks")
-        return _binary_area(_ROC_AUC, truth == present[-1], scores, sample_weight, max_fpr)
+        return _binary_area(_ROC_AUC, truth.equals(present[-1]), scores, sample_weight, max_fpr)
 
     if multi_class == "raise" or max_fpr is not None:
         raise ValueError("with more than two classes, multi_class must be in ('ovo', 'ovr'), and max_fpr None")
     if labels is not None and listed(labels) != sorted(listed(labels)):
         raise ValueError("labels must be sorted, as the columns of y_score are")
-    codes = _labels.positions(truth, present, column_classes(present, labels, _width(scores)))
+    codes = truth.positions(column_classes(present, labels, _width(scores)))
     if multi_class == "ovr":
         return _class_areas(_ROC_AUC, codes, scores, sample_weight, average)
     check_choice("with multi_class='ovo', average", average, ("macro", "weighted"))
@@ -69,22 +69,22 @@ def average_precision_score(
 ) -> Area:
     """The precision at each distinct score, weighted by the recall gained there; 0 without positives."""
     check_choice("average", average, _AVERAGES)
-    scores = as_array(y_score)
+    scores, _ = _rankable(y_score)
     if (
         pos_label == 1
         and (area := _area_of_plain_labels(_AVERAGE_PRECISION, y_true, scores, sample_weight)) is not None
     ):
         return area
-    truth = _labels.as_labels(y_true, "y_true")
-    present = _labels.distinct(truth) if truth.ndim == 1 else []
+    truth = Labels(y_true, "y_true")
+    present = [] if truth.multilabel else classes_of(truth)
     if 1 <= len(present) <= 2:
         check_positive(pos_label, present)
-        return _binary_area(_AVERAGE_PRECISION, _equals(truth, pos_label), scores, sample_weight)
+        return _binary_area(_AVERAGE_PRECISION, truth.equals(pos_label), scores, sample_weight)
     if pos_label != 1:
         raise ValueError("pos_label is for two classes; leave it at 1 for multiclass and multilabel data")
-    if truth.ndim == 2:
-        return _multilabel_area(_AVERAGE_PRECISION, truth, scores, sample_weight, average)
-    codes = _labels.positions(truth, present, column_classes(present, None, _width(scores)))
+    if truth.multilabel:
+        return _multilabel_area(_AVERAGE_PRECISION, truth.codes, scores, sample_weight, average)
+    codes = truth.positions(column_classes(present, None, _width(scores)))
     return _class_areas(_AVERAGE_PRECISION, codes, scores, sample_weight, average)
 
 
@@ -92,21 +92,22 @@ def roc_curve(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
 ) -> Points:
     """The false and true positive rates at falling thresholds, of which the first is infinite."""
-    curve = _curve(y_true, y_score, pos_label, sample_weight)
+    scores, values = _rankable(y_score)
+    curve = _curve(y_true, scores, pos_label, sample_weight)
     if drop_intermediate:
         curve = curve.without_even_steps()
     for counts, lacking in ((curve.fp, "negative"), (curve.tp, "positive")):
         if counts[-1] == 0:
             warn_undefined(f"No {lacking} samples in y_true, so their rate is NaN")
     fpr, recall = (np.concatenate([[0 * rates[-1]], rates]) for rates in (curve.fpr, curve.recall))
-    return fpr, recall, np.concatenate([[np.inf], curve.threshold])
+    return fpr, recall, np.concatenate([[np.inf], _thresholds(curve, values)])
 
 
 def precision_recall_curve(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
 ) -> Points:
     """Precision and recall at rising thresholds, and then a last point of precision 1 and recall 0."""
-    scores = as_array(y_score)
+    scores, values = _rankable(y_score)
     curve = _curve(y_true, scores, pos_label, sample_weight)
     if drop_intermediate:
         curve = curve.without_level_steps()
@@ -115,21 +116,35 @@ def precision_recall_curve(
         warn("No positive class found in y_true, recall is set to one for all thresholds")
         recall = np.ones_like(recall)
     own_type = scores.dtype if isinstance(scores, np.ndarray) and scores.dtype.kind in "biuf" else np.float64
-    return np.append(curve.precision[::-1], 1.0), np.append(recall[::-1], 0.0), curve.threshold[::-1].astype(own_type)
+    thresholds = _thresholds(curve, values)[::-1].astype(own_type if values is None else values.dtype)
+    return np.append(curve.precision[::-1], 1.0), np.append(recall[::-1], 0.0), thresholds
 
 
 def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any) -> Curve:
-    truth = _labels.as_labels(y_true, "y_true")
-    if truth.ndim == 2:
+    truth = Labels(y_true, "y_true")
+    if truth.multilabel:
         raise ValueError("a curve needs one class in each row: multilabel-indicator format is not supported")
-    if pos_label is None and (present := _labels.distinct(truth)) not in ([0, 1], [-1, 1], [0], [1], [-1]):
+    if pos_label is None and (present := classes_of(truth)) not in ([0, 1], [-1, 1], [0], [1], [-1]):
         raise ValueError(f"y_true has the classes {present}\nsay which is positive with pos_label")
-    positive = _equals(truth, 1 if pos_label is None else pos_label)
+    positive = truth.equals(1 if pos_label is None else pos_label)
     return evaluate(positive, {"y_score": y_score}, weight=weight, at=(), sketch=False, curves=True).curves[0]
 
 
-def _equals(truth: NDArray[Any], label: Any) -> NDArray[np.bool_]:
-    return np.broadcast_to(truth == label, truth.shape)
+def _rankable(y_score: Any) -> tuple[Any, NDArray[Any] | None]:
+    """Integers that float64 would tie give way to their ranks. Then the second result is the score of each rank."""
+    scores = as_array(y_score)
+    if scores.dtype == object:
+        scores = as_array(scores.tolist())
+    if not isinstance(scores, np.ndarray) or scores.dtype.kind not in "iu" or np.ma.is_masked(scores):
+        return scores, None
+    if scores.size == 0 or -LARGEST_EXACT <= int(scores.min()) <= int(scores.max()) <= LARGEST_EXACT:
+        return scores, None
+    values, ranks = np.unique(np.asarray(scores), return_inverse=True)
+    return ranks.reshape(scores.shape), values
+
+
+def _thresholds(curve: Curve, values: NDArray[Any] | None) -> NDArray[Any]:
+    return curve.threshold if values is None else values[curve.threshold.astype(np.intp)]
 
 
 def _width(scores: Any) -> int:
@@ -142,11 +157,13 @@ def _area_of_plain_labels(
     area: str, y_true: Any, scores: Any, weight: Any, max_fpr: float | None = None
 ) -> float | None:
     """Labels of 0 or -1 and 1 need no look beforehand, so they stay where they are. None for any others."""
-    truth = None if hasattr(y_true, "toarray") else as_array(y_true)
-    if truth is None or truth.ndim != 1 or scores.ndim != 1 or getattr(truth.dtype, "kind", "i") not in "biuf":
+    is_numbers = (
+        hasattr(y_true, "__dlpack__") and hasattr(y_true, "ndim") and getattr(y_true.dtype, "kind", "i") in "biuf"
+    )
+    if not is_numbers or y_true.ndim != 1 or scores.ndim != 1:
         return None
     with contextlib.suppress(ValueError):
-        return _binary_area(area, truth, scores, weight, max_fpr)
+        return _binary_area(area, y_true, scores, weight, max_fpr)
     return None
 
 

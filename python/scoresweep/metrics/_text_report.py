@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import as_array
-from .._devices import to_numpy
+from .._columns import as_host_array
 from ._conventions import Predictions, listed
 from ._rates import Rates, ZeroDivision
 
@@ -30,9 +29,9 @@ def classification_report(
     wanted = [] if labels is None else listed(labels)
     data = Predictions(y_true, y_pred, wanted)
     wanted = wanted or data.present
-    names = list(
-        map(str, _as_given(wanted, y_true if labels is None else labels) if target_names is None else target_names)
-    )
+    if target_names is None:
+        target_names = _as_given(wanted, y_true if labels is None else labels)
+    names = list(map(str, target_names))
     if len(names) != len(wanted):
         raise ValueError(f"there are {len(wanted)} classes, but {len(names)} target_names\nlist the classes in labels")
     rates = Rates(data, wanted, 1.0, sample_weight, zero_division)
@@ -57,7 +56,10 @@ def classification_report(
 
 def _as_given(classes: list[Any], source: Any) -> list[Any]:
     """Labels that came as floats are shown as floats."""
-    return list(map(float, classes)) if to_numpy(as_array(source)).dtype.kind == "f" else classes
+    if not all(type(label) is int for label in classes):
+        return classes
+    given = as_host_array(source)
+    return list(map(float, classes)) if given.dtype.kind == "f" and given.size == len(given) else classes
 
 
 def _as_text(classes: list[Line], averages: list[Line], digits: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import scoresweep as ss
 import torch
-from scoresweep import _accumulator, metrics
+from scoresweep import _batches, metrics
 from sklearn.metrics import roc_auc_score
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
@@ -34,7 +34,7 @@ def test_a_threshold_is_rounded_to_bfloat16(drop_missing):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_an_accumulator_holds_no_graph(device):
+def test_an_batches_holds_no_graph(device):
     inputs = torch.tensor([0.1, 0.4, 0.35, 0.8], device=device, requires_grad=True)
     alive = weakref.ref(inputs)
     seen = ss.Accumulator()
@@ -47,9 +47,9 @@ def test_an_accumulator_holds_no_graph(device):
 
 @pytest.mark.parametrize("label", [257, -255, 0.5, torch.nan])
 def test_narrowing_a_tensor_hides_no_bad_label(label):
-    _accumulator.check_narrowed(_accumulator.narrow_labels(torch.tensor([0, 1, -1])))
+    _batches.check_narrowed(_batches.narrow_labels(torch.tensor([0, 1, -1])))
     with pytest.raises(ValueError, match="a label is"):
-        _accumulator.check_narrowed(_accumulator.narrow_labels(torch.tensor([0, label])))
+        _batches.check_narrowed(_batches.narrow_labels(torch.tensor([0, label])))
 
 
 def test_the_example():
@@ -59,3 +59,8 @@ def test_the_example():
     best = max(recalls, key=recalls.get)
     assert lines[-1].startswith(f"Keeping {best}:")
     assert recalls[best] > recalls["epoch_01"] + 10
+
+
+def test_a_list_of_single_values():
+    scores = torch.tensor([0.1, 0.4, 0.35, 0.8], requires_grad=True).bfloat16()
+    assert ss.evaluate(list(torch.tensor([0, 0, 1, 1])), list(scores)).metric("roc_auc") == 0.75

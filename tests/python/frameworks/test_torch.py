@@ -1,6 +1,7 @@
 import copy
 import datetime
 
+import manual
 import numpy as np
 import pytest
 import scoresweep as ss
@@ -58,7 +59,7 @@ def test_in_a_collection(task):
     ("name", "arguments"),
     [
         ("BinaryAUROC", {"max_fpr": 0.2, "ignore_index": 255}),
-        ("BinaryAveragePrecision", {"ignore_index": -100}),
+        ("BinaryAveragePrecision", {"ignore_index": -100, "thresholds": None, "validate_args": False}),
         ("MulticlassAUROC", {"num_classes": 3, "average": None, "ignore_index": -1}),
         ("MulticlassAveragePrecision", {"num_classes": 3, "average": "weighted"}),
         ("MultilabelAUROC", {"num_labels": 3, "average": "micro"}),
@@ -107,3 +108,18 @@ def test_uneven_and_empty_ranks(tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     monkeypatch.setenv("PYTHONWARNINGS", "ignore:The ``compute`` method")
     torch.multiprocessing.spawn(run_rank, (tmp_path / "rendezvous",), nprocs=3)
+
+
+@pytest.mark.parametrize("page", manual.pages("torch"), ids=manual.page_name)
+def test_the_manual(page):
+    scores, target = data()["Binary"]
+    batches = torch.utils.data.TensorDataset(scores[:, None].float().requires_grad_(), target, torch.arange(ROWS))
+    loader = torch.utils.data.DataLoader(batches, batch_size=100)
+    names = manual.run(page, "torch", loader=loader, model=torch.nn.Identity())
+    results = names.get("results") or {"BinaryAUROC": names["BinaryAUROC"]()(scores, target)}
+    assert results["BinaryAUROC"].item() == pytest.approx(roc_auc_score(target, scores.float()))
+
+
+def test_classes_are_positions():
+    with pytest.raises(ValueError, match="3 is not among the classes"):
+        ours.MulticlassReport(3)(torch.eye(3), torch.tensor([1, 2, 3]))

@@ -1,6 +1,8 @@
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
+import manual
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -178,3 +180,13 @@ def test_the_example(spark, log, tmp_path, capsys):
     example["run"](spark, str(tmp_path / "logs.parquet"), tmp_path / "report.json")
     assert "best by recall at 1% FPR: score_v2" in capsys.readouterr().out
     assert '"KR"' in (tmp_path / "report.json").read_text()
+
+
+@pytest.mark.parametrize("page", manual.pages("spark"), ids=manual.page_name)
+def test_the_manual(spark, page, tmp_path):
+    table = pa.table(manual.made_up_columns())
+    pq.write_to_dataset(table, tmp_path / "logs")
+    reader = SimpleNamespace(parquet=lambda name: spark.read.parquet(str(tmp_path / name)))  # the JVM keeps its folder
+    report = manual.run(page, "spark", spark=SimpleNamespace(read=reader))["report"]
+    expected = scoresweep.evaluate(table, label="harmful", score="score_*", by="country")
+    assert report.summary["roc_auc"] == pytest.approx(expected.summary["roc_auc"])
