@@ -23,7 +23,7 @@ DeviceCopy::DeviceCopy(const Column&) { throw SystemError(kBuiltWithoutCuda); }
 
 StockPipeline::StockPipeline(const Column&, Type) { throw SystemError(kBuiltWithoutCuda); }
 
-StockAreas StockPipeline::run(const Column&) { throw SystemError(kBuiltWithoutCuda); }
+std::vector<double> StockPipeline::run(std::span<const Column>) { throw SystemError(kBuiltWithoutCuda); }
 
 void read_once(std::span<const Column>) { throw SystemError(kBuiltWithoutCuda); }
 

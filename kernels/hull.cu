@@ -1,10 +1,9 @@
 // Each thread finds the hull of a short piece of a sweep. Few points survive that, and the host finishes the job.
 #include <algorithm>
 
-#include "algorithms.cuh"
 #include "metrics/hull.hpp"
+#include "part.cuh"
 #include "reduce.hpp"
-#include "slots.cuh"
 
 namespace scoresweep::detail::gpu {
 namespace {

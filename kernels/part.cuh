@@ -1,4 +1,4 @@
-// What every builder does on the device: read keys, and write steps.
+// What builders and reductions do with a part on the device: read keys, write steps, and find their sweeps.
 #pragma once
 
 #include <algorithm>
@@ -56,6 +56,14 @@ __device__ std::int64_t start_of_run(const Key* keys, std::int64_t first, std::i
   for (; i - reach >= first && keys[i - reach] == key; reach *= 2) i -= reach;
   const std::int64_t from = std::max(first, i - reach + 1);
   return from + first_where(i - from, [&](std::int64_t k) { return keys[from + k] == key; });
+}
+
+/// Finds whose work a thread has, where work is laid out in the order of steps: the last sweep for which
+/// `has_begun(sweep, offset)`. That must hold for the first sweep.
+template <class HasBegun>
+__device__ std::int64_t last_sweep_from(const Sweeps& sweeps, HasBegun has_begun) {
+  return first_where(sweeps.count - 1,
+                     [&](std::int64_t i) { return !has_begun(i + 1, sweeps.offset_of(sweeps.list[i + 1])); });
 }
 
 /// Takes the masses within the part, and adds what lies above it.

@@ -2,9 +2,8 @@
 // partial result for every so many steps of a sweep, and a sweep too short for a level is finished from the one below.
 #include <algorithm>
 
-#include "algorithms.cuh"
+#include "part.cuh"
 #include "reduce.hpp"
-#include "slots.cuh"
 
 namespace scoresweep::detail::gpu {
 namespace {

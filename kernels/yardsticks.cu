@@ -5,8 +5,6 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_select.cuh>
 
-#include <scoresweep/error.hpp>
-
 #include "algorithms.cuh"
 #include "rows.cuh"
 #include "yardsticks.hpp"
@@ -44,26 +42,16 @@ void sort_by_score(Context& context, Score* scores, Count rows, std::uint8_t* la
   throw;
 }
 
-template <class T>
-T fetch_one(Context& context, const T* value) {
-  T copy{};
-  context.fetch(&copy, value, 1);
-  context.wait();
-  return copy;
-}
-
 template <class T, class Term>
-T stock_sum(Context& context, int count, Term term) {
-  T* sum = context.scratch.take<T>(1);
+void stock_sum(Context& context, int count, T* sum, Term term) {
   run_cub(context, [&](void* storage, std::size_t& bytes) {
     return cub::DeviceReduce::TransformReduce(storage, bytes, thrust::counting_iterator<int>(0), sum, count,
-                                              cuda::std::plus<>{}, cuda::proclaim_return_type<T>(std::move(term)), T{});
+                                              cuda::std::plus<>{}, cuda::proclaim_return_type<T>(Term(term)), T{});
   });
-  return fetch_one(context, sum);
 }
 
-Count count_labels(Context& context, const std::uint8_t* labels, int rows) {
-  return stock_sum<Count>(context, rows, [=] __device__(int row) -> Count { return labels[row]; });
+void count_labels(Context& context, const std::uint8_t* labels, int rows, Count* count) {
+  stock_sum(context, rows, count, [=] __device__(int row) -> Count { return labels[row]; });
 }
 
 /// Returns the last row of each tie.
@@ -89,7 +77,8 @@ struct Widen {
   __host__ __device__ Count operator()(std::uint8_t label) const { return label; }
 };
 
-StockSums stock_sums(Context& context, const Column& scores, const Column& unsorted_labels, std::uint64_t negatives) {
+void stock_sums(Context& context, const Column& scores, const Column& unsorted_labels, std::uint64_t negatives,
+                StockSums* sums) {
   const Arena::Scope temporaries(context.scratch);
   const auto rows = static_cast<int>(scores.size);
   auto* labels = context.scratch.take<std::uint8_t>(rows);
@@ -102,7 +91,10 @@ StockSums stock_sums(Context& context, const Column& scores, const Column& unsor
     return cub::DeviceScan::InclusiveSum(storage, bytes, thrust::make_transform_iterator(labels, Widen{}), running_tp,
                                          rows);
   });
-  return stock_sum<StockSums>(context, fetch_one(context, ties), [=] __device__(int tie) -> StockSums {
+  int tie_count = 0;
+  context.fetch(&tie_count, ties, 1);
+  context.wait();
+  stock_sum(context, tie_count, sums, [=] __device__(int tie) -> StockSums {
     const Count flagged = ends[tie] + 1;
     const Count tp = running_tp[flagged - 1];
     const Count flagged_above = tie > 0 ? ends[tie - 1] + 1 : 0;
@@ -154,25 +146,33 @@ DeviceCopy::DeviceCopy(const Column& host) : column_(host) {
 struct StockPipeline::State {
   gpu::Context context;
   Column labels;
-  std::int64_t positives = 0;
+  gpu::Count positives = 0;
 };
 
 StockPipeline::StockPipeline(const Column& labels, Type score_type) : state_(std::make_shared<State>()) {
-  if (labels.size > gpu::kMaxElements) throw InputError("the stock pipeline takes fewer than 2^31 rows");
+  gpu::Context& context = state_->context;
   state_->labels = labels;
-  // The sort needs the pairs twice and a little more. The ends of ties and the running total come after it.
-  const std::int64_t pair_bytes = (score_type == Type::float64 ? sizeof(double) : sizeof(float)) + 1;
-  state_->context.scratch.reset(labels.size * (pair_bytes + std::max<std::int64_t>(pair_bytes, 8) + 1));
-  state_->positives =
-      gpu::count_labels(state_->context, static_cast<const std::uint8_t*>(labels.data), static_cast<int>(labels.size));
+  context.scratch.reset(bytes(labels.size, score_type));
+  gpu::count_labels(context, static_cast<const std::uint8_t*>(labels.data), static_cast<int>(labels.size),
+                    context.receive(&state_->positives, 1));
+  context.wait();
 }
 
-StockAreas StockPipeline::run(const Column& scores) {
-  const std::int64_t negatives = state_->labels.size - state_->positives;
-  const gpu::StockSums sums = gpu::stock_sums(state_->context, scores, state_->labels, negatives);
-  const auto positives = static_cast<double>(state_->positives);
-  return {static_cast<double>(sums.twice_pairs_won) / (2 * positives * static_cast<double>(negatives)),
-          sums.precisions / positives};
+std::vector<double> StockPipeline::run(std::span<const Column> models) {
+  auto& [context, labels, positives] = *state_;
+  const std::int64_t negatives = labels.size - positives;
+  const gpu::Arena::Scope temporaries(context.scratch);
+  auto* on_device = context.scratch.take<gpu::StockSums>(std::ssize(models));
+  for (std::size_t i = 0; i < models.size(); ++i) gpu::stock_sums(context, models[i], labels, negatives, on_device + i);
+  std::vector<gpu::StockSums> sums(models.size());
+  context.fetch(sums.data(), on_device, std::ssize(sums));
+  context.wait();
+  std::vector<double> areas;
+  for (const auto [twice_pairs_won, precisions] : sums) {
+    areas.push_back(static_cast<double>(twice_pairs_won) / (2.0 * positives * static_cast<double>(negatives)));
+    areas.push_back(precisions / positives);
+  }
+  return areas;
 }
 
 void read_once(std::span<const Column> columns) {

@@ -2,9 +2,11 @@
 // stream, returns when its work is done, and throws SystemError if CUDA fails.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include <scoresweep/column.hpp>
 
@@ -22,19 +24,22 @@ class DeviceCopy {
   Column column_;
 };
 
-struct StockAreas {
-  double roc_auc = 0;
-  double average_precision = 0;
-};
-
 /// The plain way with Thrust and CUB: sort by key, scan, select and reduce, one model at a time.
 class StockPipeline {
  public:
-  /// Takes uint8 device labels of both classes, fewer than 2^31 of them. Counts them and allocates all the memory.
+  static constexpr std::int64_t kMostRows = INT32_MAX;
+
+  /// The sort needs the pairs twice and a little more. The ends of ties and the running total come after it.
+  static constexpr std::int64_t bytes(std::int64_t rows, Type score_type) {
+    const int pair_bytes = std::max(size_of(score_type), 4) + 1;
+    return rows * (pair_bytes + std::max(pair_bytes, 8) + 1);
+  }
+
+  /// Takes uint8 device labels of both classes, at most `kMostRows`. Counts them and allocates all the memory.
   StockPipeline(const Column& labels, Type score_type);
 
-  /// Takes contiguous device scores of `score_type`, with no NaN.
-  StockAreas run(const Column& scores);
+  /// Takes contiguous device scores of `score_type`, with no NaN. Gives the ROC-AUC and average precision of each.
+  std::vector<double> run(std::span<const Column> models);
 
  private:
   struct State;

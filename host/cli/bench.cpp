@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +10,7 @@
 #include "cli/devices.hpp"
 #include "cli/synthetic.hpp"
 #include "report/figures.hpp"
+#include "support/memory.hpp"
 #include "support/record_table.hpp"
 #include "support/text.hpp"
 #include "support/workers.hpp"
@@ -82,7 +82,7 @@ void require_memory(const Recipe& recipe) {
   constexpr double kWorkingBytesPerRow = 40;  // the reference's, which takes the most
   const double needed = static_cast<double>(recipe.rows) *
                         (kWorkingBytesPerRow + static_cast<double>(recipe.models.size() * size_of(recipe.type)));
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto memory = static_cast<double>(allowed_memory());
   if (needed <= memory) return;
   throw SystemError(
       fmt::format("that needs about {:.0f} GB of memory, and this machine has {:.0f} GB", needed / 1e9, memory / 1e9),
@@ -182,7 +182,9 @@ Exit run(const BenchOptions& options, const Typed& typed) {
   const int threads = Workers(options.execution.threads).count();
   const SyntheticData data(recipe, threads);
   std::vector<BenchRun> runs = run_on_cpu(data.dataset(), threads);
-  if (!machine.gpus.empty()) std::ranges::move(run_on_gpu(data.dataset(), threads), std::back_inserter(runs));
+  if (!machine.gpus.empty()) {
+    std::ranges::move(run_on_gpu(data.dataset(), threads, machine.gpus.front().memory), std::back_inserter(runs));
+  }
   const std::vector<Timing> timings = compare(runs, options.workload);
 
   Report report{

@@ -81,16 +81,9 @@ BenchRun time_host_read(const Dataset& dataset, int threads) {
   });
 }
 
-BenchRun time_stock(const Dataset& resident) {
-  StockPipeline stock(resident.labels, resident.models.front().scores.type);
-  return timed({"gpu", "stock"}, [&] {
-    std::vector<double> areas;
-    for (const Model& model : resident.models) {
-      const StockAreas result = stock.run(model.scores);
-      areas.insert(areas.end(), {result.roc_auc, result.average_precision});
-    }
-    return areas;
-  });
+BenchRun time_stock(std::span<const Column> labels_and_scores) {
+  StockPipeline stock(labels_and_scores[0], labels_and_scores[1].type);
+  return timed({"gpu", "stock"}, [&] { return stock.run(labels_and_scores.subspan(1)); });
 }
 
 }  // namespace
@@ -103,16 +96,23 @@ std::vector<BenchRun> run_on_cpu(const Dataset& dataset, int threads) {
   return runs;
 }
 
-std::vector<BenchRun> run_on_gpu(const Dataset& dataset, int threads) {
+std::vector<BenchRun> run_on_gpu(const Dataset& dataset, int threads, std::int64_t memory) {
   std::vector runs{time_evaluator({"gpu", "scoresweep, with upload"}, {Device::gpu, threads}, dataset)};
 
+  std::int64_t room = memory / 10 * 9;  // CUDA itself takes some
+  for (const Column& column : columns_of(dataset)) room -= column.size * size_of(column.type);
+  if (room < 0) return runs;
   std::vector<DeviceCopy> copies;
   Dataset resident = dataset;
   resident.labels = copies.emplace_back(dataset.labels).column();
   for (Model& model : resident.models) model.scores = copies.emplace_back(model.scores).column();
   runs.push_back(time_evaluator({"gpu", "scoresweep, resident"}, {Device::gpu, threads}, resident));
-  if (dataset.labels.size <= std::numeric_limits<std::int32_t>::max()) runs.push_back(time_stock(resident));
-  runs.push_back(timed({"gpu", "read once"}, [columns = columns_of(resident)] {
+  const std::vector<Column> columns = columns_of(resident);
+  const std::int64_t rows = dataset.labels.size;
+  if (rows <= StockPipeline::kMostRows && StockPipeline::bytes(rows, columns.back().type) <= room) {
+    runs.push_back(time_stock(columns));
+  }
+  runs.push_back(timed({"gpu", "read once"}, [&] {
     read_once(columns);
     return std::vector<double>();
   }));

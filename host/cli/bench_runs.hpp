@@ -23,6 +23,7 @@ struct BenchRun {
 /// The reference comes first.
 std::vector<BenchRun> run_on_cpu(const Dataset& dataset, int threads);
 
-std::vector<BenchRun> run_on_gpu(const Dataset& dataset, int threads);
+/// Leaves out the methods that do not fit in a GPU with `memory` bytes.
+std::vector<BenchRun> run_on_gpu(const Dataset& dataset, int threads, std::int64_t memory);
 
 }  // namespace scoresweep::detail

@@ -6,7 +6,6 @@
 #include <fstream>
 
 namespace scoresweep::detail {
-namespace {
 
 std::int64_t allowed_memory() {
   std::int64_t allowed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -15,8 +14,6 @@ std::int64_t allowed_memory() {
   }
   return allowed;
 }
-
-}  // namespace
 
 std::int64_t memory_for_rows(std::optional<std::int64_t> limit) {
   constexpr std::int64_t kProgramAndReaders = 150 << 20;

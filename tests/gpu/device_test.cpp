@@ -33,9 +33,9 @@ TEST_F(Yardsticks, StockAgreesWithTheReference) {
 
     const DeviceCopy scores(batch.jobs.front().scores);
     read_once(std::array{device_labels.column(), scores.column()});
-    const StockAreas got = StockPipeline(device_labels.column(), type).run(scores.column());
-    EXPECT_NEAR(got.roc_auc, want[0].sum / want[0].weight, 1e-12);
-    EXPECT_NEAR(got.average_precision, want[1].sum / want[1].weight, 1e-12);
+    const std::vector<double> got = StockPipeline(device_labels.column(), type).run({&scores.column(), 1});
+    EXPECT_NEAR(got.at(0), want[0].sum / want[0].weight, 1e-12);
+    EXPECT_NEAR(got.at(1), want[1].sum / want[1].weight, 1e-12);
   }
 }
 
