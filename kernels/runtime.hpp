@@ -39,6 +39,7 @@ struct Limits {
   int shared_per_block = 0;
   int shared_reserved_per_block = 0;
 
+  [[nodiscard]] int threads() const { return multiprocessors * threads_per_multiprocessor; }
   /// The shared memory that a block may take while such blocks still fill a multiprocessor with threads.
   [[nodiscard]] int shared_at_full_occupancy(int threads) const;
 };

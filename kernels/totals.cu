@@ -23,8 +23,7 @@ struct Cell {
 
 /// Threads that share the rows of one truth, each taking every so many.
 std::int64_t threads_over(const Context& context, const Rows& rows) {
-  const Limits& limits = context.limits;
-  return std::min<std::int64_t>(divide_up(rows.count, 16), limits.multiprocessors * limits.threads_per_multiprocessor);
+  return std::min<std::int64_t>(divide_up(rows.count, 16), context.limits.threads());
 }
 
 __device__ void add_rows(const Rows& rows, int truth, std::int64_t first, std::int64_t stride, Cell* cells,

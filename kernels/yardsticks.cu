@@ -177,8 +177,7 @@ std::vector<double> StockPipeline::run(std::span<const Column> models) {
 
 void read_once(std::span<const Column> columns) {
   constexpr int kThreads = 256;
-  const gpu::Limits limits = gpu::limits_of_current_device();
-  const int blocks = 4 * limits.multiprocessors * limits.threads_per_multiprocessor / kThreads;
+  const int blocks = 4 * gpu::limits_of_current_device().threads() / kThreads;
   for (std::size_t first = 0; first < columns.size(); first += gpu::ColumnGroup::kSize) {
     const auto count = static_cast<int>(std::min<std::size_t>(columns.size() - first, gpu::ColumnGroup::kSize));
     gpu::ColumnGroup group;

@@ -161,7 +161,7 @@ class Backend {
 };
 
 /// Tests force a builder. Jobs that it cannot do go to the one that would be chosen.
-enum class Builder : std::uint8_t { automatic, general, rank, block, count };
+enum class Builder : std::uint8_t { automatic, general, rank, block, count, split };
 
 /// These two read host columns only.
 std::unique_ptr<Backend> make_reference_backend();

@@ -16,7 +16,7 @@ Contender on(const emulator::Device& device, std::int64_t most_rows, const std::
 std::vector<Contender> contenders() {
   std::vector<Contender> all = {on(emulator::kH100, kAny, "H100Resident", make_resident_backend),
                                 on(emulator::kTiny, 21'000, "TinyPinned", make_pinned_backend)};
-  for (const auto& more : {gpu_contenders("H100", {general, rank, count}, on(emulator::kH100, 50'000)),
+  for (const auto& more : {gpu_contenders("H100", {general, rank, split}, on(emulator::kH100, 50'000)),
                            gpu_contenders("T4", {rank, block, count}, on(emulator::kT4, 50'000)),
                            gpu_contenders("Tiny", {rank}, on(emulator::kTiny, 50'000))}) {
     all.insert(all.end(), more.begin(), more.end());
