@@ -159,8 +159,9 @@ LoadedRows load_rows(Context& context, Uploader& uploader, Arena& resident, cons
     context.fetch(census.totals.data(), totals, truths * reported);
   }
   context.wait();
-  for (std::int64_t i = 0; is_plain && i < truths * reported; ++i)
+  for (std::int64_t i = 0; is_plain && i < truths * reported; ++i) {
     census.totals[i] = plain_totals(batch.rows, positives[i]);
+  }
   return loaded;
 }
 
