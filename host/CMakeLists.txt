@@ -117,7 +117,7 @@ add_library(scoresweep_ingest STATIC
   ingest/dictionary.cpp
   ingest/dropped.cpp
   ingest/fault.cpp
-  ingest/group_ids.cpp
+  ingest/id_numbers.cpp
   ingest/labels.cpp
   ingest/lists.cpp
   ingest/numbers.cpp

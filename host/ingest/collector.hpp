@@ -10,7 +10,7 @@
 #include "ingest/binding.hpp"
 #include "ingest/class_reader.hpp"
 #include "ingest/dropped.hpp"
-#include "ingest/group_ids.hpp"
+#include "ingest/id_numbers.hpp"
 #include "ingest/labels.hpp"
 #include "ingest/slices.hpp"
 
@@ -59,7 +59,7 @@ class Collector {
   RowStore& store_;
   Labels labels_;
   Slices slices_;
-  std::unique_ptr<GroupIds> groups_ = std::make_unique<GroupIds>();  // freed before the evaluation
+  std::unique_ptr<IdNumbers> groups_ = std::make_unique<IdNumbers>();  // freed before the evaluation
   Dropped dropped_;
   std::optional<ClassReader> classes_;
   std::vector<Scratch> scratch_;

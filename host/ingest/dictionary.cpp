@@ -42,21 +42,21 @@ void Dictionary::grow(Room needed) {
   const std::scoped_lock lock(mutex_);
   if (needed.words > room_.words) words_.reserve<std::uint64_t>(room_.words = 2 * needed.words);
   if (needed.slots <= room_.slots) return;
+  const std::span taken = slots();
   const Buffer old = std::exchange(slots_, {});
-  const std::span taken(old.data<const Slot>(), bits_ == 0 ? 0 : std::size_t{1} << bits_);
   bits_ = static_cast<int>(std::bit_width<std::uint64_t>(2 * needed.slots));
   room_.slots = std::int64_t{1} << (bits_ - 1);
-  Slot* const first = slots_.reserve<Slot>(2 * room_.slots);
+  slots_.reserve<Slot>(2 * room_.slots);
   for (const Slot& slot : taken) {
     if (slot.entry == 0) continue;
     Slot* free = home(slot.hash);
-    while (free->entry != 0) free = free + 1 == first + 2 * room_.slots ? first : free + 1;
+    while (free->entry != 0) free = after(free);
     *free = slot;
   }
 }
 
 std::int32_t Dictionary::find_or_add(const Key& key, Room& unused) {
-  for (Slot* slot = home(key.hash);; slot = slot == home(~0ULL) ? home(0) : slot + 1) {
+  for (Slot* slot = home(key.hash);; slot = after(slot)) {
     const std::atomic_ref entry(slot->entry);
     std::uint32_t found = entry.load(std::memory_order_acquire);
     if (found == 0 && entry.compare_exchange_strong(found, kTaken, std::memory_order_acquire)) {
@@ -115,10 +115,17 @@ std::int32_t Dictionary::id_of(std::string_view text) {
 
 std::vector<std::string_view> Dictionary::texts() const {
   std::vector<std::string_view> texts(size());
-  for (const Slot& slot : std::span(slots_.data<const Slot>(), 2 * room_.slots)) {
+  for (const Slot& slot : slots()) {
     if (slot.entry >= Key::kText) texts[slot.id] = text(slot.entry);
   }
   return texts;
+}
+
+std::string Dictionary::text_of(std::int32_t id) const {
+  const Slot& slot = *std::ranges::find_if(slots(), [id](const Slot& one) { return one.entry != 0 && one.id == id; });
+  if (slot.entry >= Key::kText) return std::string(text(slot.entry));
+  const std::uint64_t number = unscatter(slot.hash);
+  return slot.entry == Key::kNatural ? std::to_string(number) : std::to_string(static_cast<std::int64_t>(number));
 }
 
 }  // namespace scoresweep::detail

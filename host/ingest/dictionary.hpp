@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <shared_mutex>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -42,6 +43,8 @@ class Dictionary {
 
   /// By number, once no thread encodes any more. Empty for a key that is no text.
   [[nodiscard]] std::vector<std::string_view> texts() const;
+  /// Also of a number. Searches all slots.
+  [[nodiscard]] std::string text_of(std::int32_t id) const;
 
  private:
   /// A thread takes a free slot, and then publishes it, by setting `entry`.
@@ -59,7 +62,11 @@ class Dictionary {
   std::shared_lock<std::shared_mutex> make_room(Room more);
   void grow(Room needed);
   std::int32_t find_or_add(const Key& key, Room& unused);
+  [[nodiscard]] std::span<Slot> slots() const {
+    return {slots_.data<Slot>(), static_cast<std::size_t>(2 * room_.slots)};
+  }
   [[nodiscard]] Slot* home(std::uint64_t hash) const { return slots_.data<Slot>() + (hash >> (64 - bits_)); }
+  [[nodiscard]] Slot* after(Slot* slot) const { return slot == &slots().back() ? slots().data() : slot + 1; }
   [[nodiscard]] std::string_view text(std::uint32_t entry) const;
 
   std::shared_mutex mutex_;  // held alone only to grow

@@ -19,4 +19,9 @@ inline std::uint64_t fingerprint(std::string_view text) {
 /// A hash of `key` whose highest bits depend on all of it. No two keys have the same.
 inline std::uint64_t scatter(std::uint64_t key) { return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL; }
 
+inline std::uint64_t unscatter(std::uint64_t hash) {
+  const std::uint64_t folded = hash * 0xf1de83e19937733dULL;  // the inverse of that factor
+  return folded ^ folded >> 32;
+}
+
 }  // namespace scoresweep::detail

@@ -31,6 +31,6 @@ void HeldRows::seal() {
   for (Piece& piece : pieces) piece.first_row = std::exchange(size, size + piece.size);
 }
 
-std::string HeldInputs::quoted(std::int32_t id) const { return in_quotes(ids->texts()[id]); }
+std::string HeldInputs::quoted(std::int32_t id) const { return in_quotes(ids->text_of(id)); }
 
 }  // namespace scoresweep::detail

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ingest/cells.hpp"
-#include "ingest/dictionary.hpp"
+#include "ingest/id_numbers.hpp"
 
 namespace scoresweep::detail {
 
@@ -53,14 +53,13 @@ struct HeldRows {
   std::int64_t size = 0;
 };
 
-/// The sides of a join, whose ids are numbers in one dictionary.
+/// The sides of a join, whose ids are numbered together.
 struct HeldInputs {
-  /// Slow, and so only for a message.
   [[nodiscard]] std::string quoted(std::int32_t id) const;
 
   std::vector<HeldRows> inputs;
-  std::unique_ptr<Dictionary> ids = std::make_unique<Dictionary>();
-  std::int32_t no_id = ids->id_of("");
+  std::unique_ptr<IdNumbers> ids = std::make_unique<IdNumbers>();
+  std::int32_t no_id = ids->number_of_blank();
 };
 
 }  // namespace scoresweep::detail

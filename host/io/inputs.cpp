@@ -71,6 +71,19 @@ std::string advice_on_absent(std::string_view name) {
   return "if it is one of an option's values, join them with commas, as in --score a,b";
 }
 
+/// Such a table keeps its old files, and only its log says which rows still count.
+void refuse_table_with_log(const fs::path& folder) {
+  for (fs::path table = fs::canonical(folder);; table = table.parent_path()) {
+    if (fs::exists(table / "_delta_log") || fs::exists(table / ".hoodie")) {
+      throw InputError(
+          fmt::format("{} belongs to a Delta or Hudi table, whose files may hold rows that were deleted or rewritten",
+                      folder.string()),
+          "export the table to Parquet, or name the files that are current");
+    }
+    if (table.filename().native().find('=') == std::string::npos) return;
+  }
+}
+
 class Listing {
  public:
   /// Returns whether `path` is or holds a file, even one that is listed already.
@@ -99,6 +112,7 @@ class Listing {
  private:
   bool add_folder(const fs::path& folder) {
     try {
+      refuse_table_with_log(folder);
       return add_all({fs::directory_iterator(folder), fs::directory_iterator()});
     } catch (const fs::filesystem_error& error) {
       throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.code().message()));

@@ -133,7 +133,7 @@ class Joined {
 HeldInputs hold_inputs(const FileJob& job, const JoinPlan& plan, std::vector<Header> headers,
                        std::vector<std::unique_ptr<Source>> sources, Workers& workers) {
   HeldInputs held{std::vector<HeldRows>(sources.size())};
-  std::vector<Categories> ids(workers.count());
+  std::vector<Categories> scratch(workers.count());
   std::mutex mutex;
   FirstFault faults;
   scan(job, workers, faults, [&](int file) -> Feed {
@@ -142,8 +142,7 @@ HeldInputs hold_inputs(const FileJob& job, const JoinPlan& plan, std::vector<Hea
       HeldRows::Piece piece{batch.start, batch.size};
       Rows all(batch.size);
       std::iota(all.begin(), all.end(), 0);
-      ids[worker].read(batch.columns.front(), all);
-      held.ids->encode(ids[worker], piece.ids);
+      held.ids->encode(batch.columns.front(), all, scratch[worker], piece.ids);
       for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
         piece.columns.emplace_back(forms[slot] == Form::none ? Cells{} : batch.columns[slot],
                                    forms[slot] == Form::text);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "frame.hpp"
-#include "ingest/group_ids.hpp"
+#include "ingest/id_numbers.hpp"
 #include "ingest/labels.hpp"
 #include "ingest/slices.hpp"
 
@@ -106,7 +106,7 @@ std::vector<Slicing> Encoder::slicings(Crossings& by) {
 Groups Encoder::groups(Array& groups) {
   if (const std::optional<Groups> numbered = as_ids(groups, groups.size(), stream_)) return *numbered;
   FirstFault faults;
-  GroupIds numbers;
+  IdNumbers numbers;
   const auto ids = allocate<std::int32_t>(groups.size());
   encode_column("group", groups.cells(stream_), workers_, faults, ids, [&](const Named& named, auto& desk) {
     desk.screen.required(named);

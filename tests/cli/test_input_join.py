@@ -84,3 +84,9 @@ def test_the_id_can_also_be_sliced_and_filtered(scoresweep):
 )
 def test_a_join_that_is_refused(scoresweep, scored, cause):
     assert cause in scoresweep.error(*join(scoresweep, {"truth.csv": "id,y\na,1\nb,0\n", "scored.csv": scored}))
+
+
+@pytest.mark.parametrize("id", [0, -(2**63), 2**64 - 1, 2**64])
+def test_a_repeated_number_is_named(scoresweep, id):
+    arguments = join(scoresweep, {"truth.csv": f"id,y\n{id},1\n5,0\n", "scored.csv": f"id,s\n{id},1\n{id},0\n"})
+    assert f'repeats the id "{id}" of row 1' in scoresweep.error(*arguments)

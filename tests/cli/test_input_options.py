@@ -22,6 +22,15 @@ def messages(report):
     return "\n".join(note["message"] for note in report["notes"])
 
 
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties"])
+def test_a_table_with_a_log_is_refused_unless_its_files_are_named(scoresweep, log):
+    scoresweep.write(f"lake/table/{log}", "{}")
+    scoresweep.write("lake/table/day=1/0.csv", PAIR)
+    for folder in ("lake", "lake/table", "lake/table/day=1/"):
+        assert "Delta or Hudi" in scoresweep.error("eval", folder, *OPTIONS)
+    assert scoresweep.json("eval", "lake/table/*/*.csv", *OPTIONS)["summary"][0]["rows"] == 2
+
+
 def test_folders_give_columns_and_markers_are_skipped(scoresweep):
     for name in ("day=1/app=a%2Fb/part-0", "day=1/app=__HIVE_DEFAULT_PARTITION__/0.csv", "day=02/app=c/0.csv"):
         scoresweep.write(f"logs/{name}", PAIR)

@@ -1,4 +1,4 @@
-#include "ingest/group_ids.hpp"
+#include "ingest/id_numbers.hpp"
 
 #include <fast_float/fast_float.h>
 
@@ -27,7 +27,7 @@ Key key_of_text(std::string_view text) {
 }  // namespace
 
 template <class KeyAt>
-void GroupIds::number(std::size_t count, KeyAt key_at, std::vector<std::int32_t>& ids) {
+void IdNumbers::number(std::size_t count, KeyAt key_at, std::vector<std::int32_t>& ids) {
   std::array<Key, 1024> keys;
   ids.resize(count);
   for (std::size_t first = 0; first < count; first += keys.size()) {
@@ -37,9 +37,10 @@ void GroupIds::number(std::size_t count, KeyAt key_at, std::vector<std::int32_t>
   }
 }
 
-void GroupIds::encode(const Cells& cells, const Rows& rows, Categories& scratch, std::vector<std::int32_t>& ids) {
+void IdNumbers::encode(const Cells& cells, const Rows& rows, Categories& scratch, std::vector<std::int32_t>& ids) {
   const auto number_rows = [&](auto key_of_row) {
-    number(rows.size(), [&](std::size_t at) { return key_of_row(rows[at]); }, ids);
+    number(
+        rows.size(), [&](std::size_t at) { return cells.is_null(rows[at]) ? Key::of("") : key_of_row(rows[at]); }, ids);
   };
   if (cells.is_text()) {
     with_texts(cells, [&](auto text) { number_rows([&](std::int32_t row) { return key_of_text(text(row)); }); });

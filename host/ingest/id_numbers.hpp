@@ -7,13 +7,16 @@
 
 namespace scoresweep::detail {
 
-/// Numbers the values of a group column. Only which of them are equal matters, so they are not made into text where
-/// that can be helped. As with slices, 7 is "7" and neither is "007".
-class GroupIds {
+/// Numbers the ids of --group or --join. Only which of them are equal matters, so they are not made into text where
+/// that can be helped. As with slices, 7 is "7", neither is "007", and null is "".
+class IdNumbers {
  public:
   /// Sets `ids` to the number of each of `rows`. Several threads may call at once, each with its own `scratch`.
   void encode(const Cells& cells, const Rows& rows, Categories& scratch, std::vector<std::int32_t>& ids);
 
+  std::int32_t number_of_blank() { return dictionary_.id_of(""); }
+  /// Slow, and so only for a message.
+  [[nodiscard]] std::string text_of(std::int32_t number) const { return dictionary_.text_of(number); }
   [[nodiscard]] std::int64_t size() const { return dictionary_.size(); }
 
  private:
