@@ -111,17 +111,22 @@ void Condition::narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& nu
   const Cells& cells = batch.columns[column_.slot];
   const bool may_be_inexact = std::abs(bound) >= 0x1p53 && cells.kind != Cells::Kind::floating;
   bool reported = false;
+  std::size_t kept = 0;
   with_reader(numbers.read(cells), [&](auto number_at) {
-    std::erase_if(rows, [&](std::int32_t row) {
-      std::partial_ordering order = static_cast<double>(number_at(row)) <=> bound;
-      if (may_be_inexact && order == 0) order = compare_whole(text_at(cells, row), value_);
-      if (order == std::partial_ordering::unordered && !reported && !means_no_number(text_at(cells, row))) {
+    for (const std::int32_t row : rows) {
+      const auto number = static_cast<double>(number_at(row));
+      // No branch depends on the comparison, which no processor could predict.
+      bool passes = (below_ & (number < bound)) | (equal_ & (number == bound)) | (above_ & (number > bound));
+      if (may_be_inexact && number == bound) passes = accepts(compare_whole(text_at(cells, row), value_));
+      if (std::isnan(number) && !reported && !means_no_number(text_at(cells, row))) {
         reported = true;
         refuse(batch, row, faults, "not a number", "a number");
       }
-      return !accepts(order);
-    });
+      rows[kept] = row;
+      kept += passes ? 1 : 0;
+    }
   });
+  rows.resize(kept);
 }
 
 void Condition::narrow(const CellBatch& batch, Rows& rows, Categories& categories, Numbers& numbers,

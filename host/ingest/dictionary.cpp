@@ -44,9 +44,10 @@ void Dictionary::grow(Room needed) {
   if (needed.slots <= room_.slots) return;
   const std::span taken = slots();
   const Buffer old = std::exchange(slots_, {});
-  bits_ = static_cast<int>(std::bit_width<std::uint64_t>(2 * needed.slots));
-  room_.slots = std::int64_t{1} << (bits_ - 1);
-  slots_.reserve<Slot>(2 * room_.slots);
+  bits_ = static_cast<int>(std::bit_width<std::uint64_t>(needed.slots * 3 / 2 + 1));
+  slot_count_ = std::size_t{1} << bits_;
+  room_.slots = static_cast<std::int64_t>(slot_count_ * 2 / 3);
+  slots_.reserve<Slot>(static_cast<std::int64_t>(slot_count_));
   for (const Slot& slot : taken) {
     if (slot.entry == 0) continue;
     Slot* free = home(slot.hash);
@@ -55,7 +56,18 @@ void Dictionary::grow(Room needed) {
   }
 }
 
-std::int32_t Dictionary::find_or_add(const Key& key, Room& unused) {
+void Dictionary::fetch_text(const Key& key) const {
+  for (Slot* slot = home(key.hash);; slot = after(slot)) {
+    const std::uint32_t entry = std::atomic_ref(slot->entry).load(std::memory_order_acquire);
+    if (entry == 0 || entry == kTaken) return;
+    if (entry < Key::kText || slot->hash != key.hash) continue;
+    const std::uint64_t* first = words_.data<std::uint64_t>() + (entry - Key::kText);
+    __builtin_prefetch(first);
+    return __builtin_prefetch(first + words_for(key) - 1);
+  }
+}
+
+inline std::int32_t Dictionary::find_or_add(const Key& key, Room& unused) {
   for (Slot* slot = home(key.hash);; slot = after(slot)) {
     const std::atomic_ref entry(slot->entry);
     std::uint32_t found = entry.load(std::memory_order_acquire);
@@ -80,19 +92,21 @@ std::int32_t Dictionary::find_or_add(const Key& key, Room& unused) {
 }
 
 void Dictionary::encode(std::span<const Key> keys, std::int32_t* ids) {
-  constexpr std::size_t kLookAhead = 16;
+  constexpr std::size_t kLookAhead = 24;
   if (keys.empty()) return;
   Room unused{std::ssize(keys), 0};
   for (const Key& key : keys) unused.words += words_for(key);
   const std::shared_lock reading = make_room(unused);
-  for (std::size_t at = 0; at < keys.size(); ++at) {
-    // Both the slot and its text are far from the cache where there are millions of values.
-    if (at + 2 * kLookAhead < keys.size()) __builtin_prefetch(home(keys[at + 2 * kLookAhead].hash));
-    if (at + kLookAhead < keys.size() && keys[at + kLookAhead].text.size() > kLongestExact) {
-      const auto entry = std::atomic_ref(home(keys[at + kLookAhead].hash)->entry).load(std::memory_order_relaxed);
-      __builtin_prefetch(words_.data<std::uint64_t>() + entry - Key::kText);
+  // Among millions of values, a key's slot and then its text are each far from the cache.
+  for (std::size_t at = 0; at < keys.size() + 2 * kLookAhead; ++at) {
+    if (at < keys.size()) {
+      __builtin_prefetch(home(keys[at].hash));
+      __builtin_prefetch(home(keys[at].hash) + 2);
     }
-    ids[at] = find_or_add(keys[at], unused);
+    if (const std::size_t soon = at - kLookAhead; soon < keys.size() && keys[soon].text.size() > kLongestExact) {
+      fetch_text(keys[soon]);
+    }
+    if (const std::size_t now = at - 2 * kLookAhead; now < keys.size()) ids[now] = find_or_add(keys[now], unused);
   }
   promised_slots_ -= unused.slots;
   promised_words_ -= unused.words;

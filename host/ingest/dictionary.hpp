@@ -61,16 +61,16 @@ class Dictionary {
 
   std::shared_lock<std::shared_mutex> make_room(Room more);
   void grow(Room needed);
+  void fetch_text(const Key& key) const;
   std::int32_t find_or_add(const Key& key, Room& unused);
-  [[nodiscard]] std::span<Slot> slots() const {
-    return {slots_.data<Slot>(), static_cast<std::size_t>(2 * room_.slots)};
-  }
+  [[nodiscard]] std::span<Slot> slots() const { return {slots_.data<Slot>(), slot_count_}; }
   [[nodiscard]] Slot* home(std::uint64_t hash) const { return slots_.data<Slot>() + (hash >> (64 - bits_)); }
   [[nodiscard]] Slot* after(Slot* slot) const { return slot == &slots().back() ? slots().data() : slot + 1; }
   [[nodiscard]] std::string_view text(std::uint32_t entry) const;
 
   std::shared_mutex mutex_;  // held alone only to grow
   int bits_ = 0;
+  std::size_t slot_count_ = 0;
   Buffer slots_;
   Buffer words_;  // each text's length, then its bytes
   Room room_;

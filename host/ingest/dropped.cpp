@@ -11,12 +11,15 @@ namespace scoresweep::detail {
 
 Dropped::Mean Dropped::mean_of(const Column& scores, const Rows& rows) {
   return with_reader(scores, [&](auto score_at) {
-    Mean mean;
+    constexpr double kAgainstOverflow = 0x1p-32;
+    double sum = 0;
+    std::int64_t count = 0;
     for (const std::int32_t row : rows) {
       const auto score = static_cast<double>(score_at(row));
-      if (std::isfinite(score)) mean = {mean.sum + score, mean.count + 1};
+      sum += std::isfinite(score) ? score * kAgainstOverflow : 0;
+      count += std::isfinite(score) ? 1 : 0;
     }
-    return mean;
+    return Mean{static_cast<long double>(sum) / kAgainstOverflow, count};
   });
 }
 
