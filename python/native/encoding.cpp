@@ -1,7 +1,11 @@
 #include "encoding.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <limits>
+#include <numeric>
 
+#include "cpu/rows.hpp"
 #include "frame.hpp"
 #include "ingest/id_numbers.hpp"
 #include "ingest/labels.hpp"
@@ -35,22 +39,27 @@ void encode_column(const std::string& name, const Cells& cells, Workers& workers
 }
 
 /// The values themselves, if they can serve as ids below `limit`. Ids that no row has do no harm.
-std::optional<Groups> as_ids(Array& array, std::int64_t limit, CUstream_st* stream) {
+std::optional<Groups> as_ids(Array& array, std::int64_t limit, Workers& workers, CUstream_st* stream) {
   const std::optional<Column> in_place = array.view();
   const Cells& cells = array.cells(stream);
   if (!in_place || cells.kind != Cells::Kind::signed_integer) return std::nullopt;
-  const auto largest = with_integers(cells, [&](const auto* ids) {
-    std::uint64_t found = 0;  // a negative id wraps round to a huge one
-    for (std::int64_t row = 0; row < cells.size; ++row) found = std::max<std::uint64_t>(found, ids[row]);
-    return found;
+  const auto too_large = static_cast<std::uint64_t>(std::min(limit, 2 * cells.size));
+  // All bits together are a bound, and quicker to find than the largest id. A negative one sets the highest.
+  std::atomic<std::uint64_t> bound = 0;
+  cpu::share_rows(workers, cells.size, [&](cpu::RowRange part) {
+    if (bound >= too_large) return;
+    bound |= with_integers(cells, [part](const auto* ids) {
+      return static_cast<std::uint64_t>(
+          std::reduce(ids + part.first, ids + part.first + part.count, std::int64_t{0}, std::bit_or<std::int64_t>()));
+    });
   });
-  if (std::cmp_greater_equal(largest, std::min(limit, cells.size))) return std::nullopt;
-  return Groups{*in_place, static_cast<std::int64_t>(largest) + 1};
+  if (bound >= too_large) return std::nullopt;
+  return Groups{*in_place, static_cast<std::int64_t>(bound) + 1};
 }
 
-std::optional<Slicing> as_slicing(NamedArray& column, CUstream_st* stream) {
+std::optional<Slicing> as_slicing(NamedArray& column, Workers& workers, CUstream_st* stream) {
   constexpr std::int64_t kMostNumbered = 1 << 12;
-  const std::optional<Groups> ids = as_ids(column.second, kMostNumbered, stream);
+  const std::optional<Groups> ids = as_ids(column.second, kMostNumbered, workers, stream);
   if (!ids) return std::nullopt;
   Slicing slicing{ids->ids, {}};
   for (std::int64_t id = 0; id < ids->count; ++id) slicing.slices.push_back({{column.first, std::to_string(id)}});
@@ -72,7 +81,8 @@ Column Encoder::labels(Array& labels, const Selection& selection) {
 std::vector<Slicing> Encoder::slicings(Crossings& by) {
   if (by.empty()) return {};
   if (by.size() == 1 && by.front().size() == 1) {
-    if (std::optional<Slicing> numbered = as_slicing(by.front().front(), stream_)) return {std::move(*numbered)};
+    if (std::optional<Slicing> numbered = as_slicing(by.front().front(), workers_, stream_))
+      return {std::move(*numbered)};
   }
   CellBatch all{.size = by.front().front().second.size()};
   SliceColumns columns;
@@ -104,7 +114,9 @@ std::vector<Slicing> Encoder::slicings(Crossings& by) {
 }
 
 Groups Encoder::groups(Array& groups) {
-  if (const std::optional<Groups> numbered = as_ids(groups, groups.size(), stream_)) return *numbered;
+  if (const std::optional<Groups> numbered =
+          as_ids(groups, std::numeric_limits<std::int32_t>::max(), workers_, stream_))
+    return *numbered;
   FirstFault faults;
   IdNumbers numbers;
   const auto ids = allocate<std::int32_t>(groups.size());
