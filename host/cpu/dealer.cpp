@@ -15,32 +15,34 @@ constexpr std::int64_t kRowsPerTask = 1 << 16;
 /// A worker takes this many pages at once, so that threads seldom meet at the counter or write side by side.
 constexpr std::int64_t kPagesTogether = 64;
 
-/// One value of each row on its way to the piles. Both ends are fetched ahead: the piles, since there are more than
-/// the hardware can follow, and the column, so that reading its next block overlaps this work.
-template <class T>
-struct Cargo {
-  static constexpr int kPerLine = kCacheLine / sizeof(T);
+/// Fetches a column's next block, so that reading it overlaps the work on this one. `Widest` is its widest likely type.
+template <class Widest>
+struct Upcoming {
+  Column next;
 
-  const T* block;
-  T* piles;
-  Column upcoming;
+  Upcoming(const Column& source, RowRange rows)
+      : next(source.rows(std::min(rows.first + rows.count, source.size - rows.count), rows.count)) {}
 
   void fetch(std::int64_t first, int count) const {
-    for (int i = 0; i < count; i += kPerLine) __builtin_prefetch(upcoming.rows(first + i, 0).data);
+    for (int i = 0; i < count; i += kCacheLine / sizeof(Widest)) __builtin_prefetch(next.rows(first + i, 0).data);
   }
+  void store(std::int64_t /*row*/, std::int64_t /*slot*/) const {}
+};
+
+/// One value of each row on its way to the piles. Those are fetched too, being more than the hardware can follow.
+template <class T, class Widest = T>
+struct Cargo : Upcoming<Widest> {
+  const T* block;
+  T* piles;
+
   void store(std::int64_t row, std::int64_t slot) const {
     piles[slot] = block[row];
-    __builtin_prefetch(piles + slot + kPerLine, 1);
+    __builtin_prefetch(piles + slot + kCacheLine / sizeof(T), 1);
   }
 };
 
-template <class T>
-Cargo<T> cargo(const std::array<T, kBlockRows>& block, T* piles, const Column& source, RowRange rows) {
-  return {block.data(), piles, source.rows(std::min(rows.first + rows.count, source.size - rows.count), rows.count)};
-}
-
-template <class NextSlot, class... Values>
-void scatter(std::int64_t count, NextSlot next_slot, const Cargo<Values>... cargoes) {
+template <class NextSlot, class... Cargoes>
+void scatter(std::int64_t count, NextSlot next_slot, const Cargoes... cargoes) {
   constexpr int kTogether = 16;
   const auto store = [&](std::int64_t row) {
     const std::int64_t slot = next_slot(row);
@@ -153,14 +155,15 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
     map_.apply(keys.data(), count, piles.data());
     bins.find_piles(map_.cells, batch.segments ? segments.data() : nullptr, flags.data(), count, piles.data());
 
-    const auto deal_with = [&](auto... others) {
-      scatter(count, next_slot, cargo(keys, key_memory_.data<Key>(), job.scores, rows), others...);
+    const auto deal_with = [&](auto... ids) {
+      const Cargo<Key> own{{job.scores, rows}, keys.data(), key_memory_.data<Key>()};
+      if (!batch.weights) return scatter(count, next_slot, own, ids...);
+      scatter(count, next_slot, own, Cargo<double>{{*batch.weights, rows}, weights.data(), weights_}, ids...);
     };
-    const auto deal_weighed_with = [&](auto... others) {
-      batch.weights ? deal_with(cargo(weights, weights_, *batch.weights, rows), others...) : deal_with(others...);
-    };
-    batch.segments&& segments_ ? deal_weighed_with(cargo(segments, segments_, batch.segments->ids, rows))
-                               : deal_weighed_with();
+    if (!batch.segments) return deal_with();
+    const Upcoming<std::int64_t> ids(batch.segments->ids, rows);
+    if (segments_ == nullptr) return deal_with(ids);
+    deal_with(Cargo<std::uint32_t, std::int64_t>{ids, segments.data(), segments_});
   });
 }
 
