@@ -30,18 +30,21 @@ class MeanOfBetas {
   [[nodiscard]] double quantile(double share) const {
     constexpr double kAsGoodAsNormal = 1e7;
     constexpr int kBits = 36;
-    if (std::min({narrow_.alpha(), narrow_.beta(), wide_.alpha(), wide_.beta()}) > kAsGoodAsNormal) {
-      return centre_ + spread_ * math::quantile(Normal(), share);
-    }
+    constexpr double kUsualMiss = 0.25;  // of the guess, in standard deviations
+    const double guess = centre_ + spread_ * math::quantile(Normal(), share);
+    if (std::min({narrow_.alpha(), narrow_.beta(), wide_.alpha(), wide_.beta()}) > kAsGoodAsNormal) return guess;
     const auto excess = [&](double value) { return share_below(value) - share; };
-    double low = std::max(centre_ - kReach * spread_, 0.0);
-    double high = std::min(centre_ + kReach * spread_, 1.0);
-    std::uintmax_t steps = 100;
-    if (excess(low) < 0 && excess(high) > 0) {
-      std::tie(low, high) =
-          math::tools::toms748_solve(excess, low, high, math::tools::eps_tolerance<double>(kBits), steps);
+    for (const double reach : {kUsualMiss, kReach}) {
+      const double low = std::clamp(guess - reach * spread_, 0.0, 1.0);
+      const double high = std::clamp(guess + reach * spread_, 0.0, 1.0);
+      const auto [at_low, at_high] = std::pair(excess(low), excess(high));
+      if (at_low >= 0 || at_high <= 0) continue;
+      std::uintmax_t steps = 100;
+      const auto found =
+          math::tools::toms748_solve(excess, low, high, at_low, at_high, math::tools::eps_tolerance<double>(kBits), steps);
+      return (found.first + found.second) / 2;
     }
-    return (low + high) / 2;
+    return std::clamp(guess, 0.0, 1.0);  // the share is within rounding of 0 or 1
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "frame.hpp"
 
 #include <fmt/format.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
 #include <deque>
@@ -83,10 +84,14 @@ class ArrayFrame : public Frame {
   void select(const Columns& columns) override {
     CellBatch& batch = unread_.emplace_back();
     for (const Wanted& wanted : columns.wanted()) {
-      Array& array = arrays_.emplace_back(nb::cast<Array>(array_at_(wanted.field, wanted.repeats)));
-      batch.size = arrays_.front().size();
-      check_size(header_.fields[wanted.field].name, array.size(), columns.field(0).name, batch.size);
-      batch.columns.push_back(array.cells(nullptr));
+      const auto [array, length] = nb::cast<std::pair<Array, int>>(array_at_(wanted.field, wanted.repeats, wanted.list));
+      Cells cells = arrays_.emplace_back(array).cells(nullptr);
+      if (length > 0) {
+        cells = {.kind = Cells::Kind::list, .scale = length, .size = cells.size / length, .items = std::make_shared<Cells>(cells)};
+      }
+      batch.columns.push_back(cells);
+      batch.size = batch.columns.front().size;
+      check_size(header_.fields[wanted.field].name, cells.size, columns.field(0).name, batch.size);
     }
   }
 

@@ -19,8 +19,8 @@ class Frame {
  public:
   virtual ~Frame() = default;
 
-  /// `source` is the capsule of an Arrow stream, or else the names and a function from a position, and whether
-  /// its values repeat, to its Array.
+  /// `source` is the capsule of an Arrow stream, or else the names and a function. That takes the members of a Wanted,
+  /// and gives an Array and a length: above 0, the rows are lists of so many of its values.
   static std::unique_ptr<Frame> of(nb::handle source);
 
   [[nodiscard]] virtual Columns columns() const = 0;

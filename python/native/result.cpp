@@ -137,6 +137,7 @@ void bind_result(nb::module_& module) {
       .def(
           "find", [](const Result& result, std::string_view name) { return result.report.find(name); },
           nb::rv_policy::reference_internal)
+      .def("passed", [](const Result& result) { return result.report.passed(); })
       .def("notes", [](const Result& result) { return result.report.notes_table(); })
       .def(
           "metric",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Importer
-from ._columns import as_array, as_host_array, name_of
+from ._columns import as_array, as_host_array, as_numbers, name_of
 from ._core import Array, ClassJob
 from ._devices import is_on_gpu
 from ._inputs import frame_options, frame_source, import_others, named_columns
@@ -119,9 +119,7 @@ def _matrix(data: Any, what: str, classes: Sequence[Any] | None, importer: Impor
         if sorted(order) == sorted(name for name, _ in named):
             named.sort(key=lambda column: order[column[0]])
         return [importer.column(column, what) for _, column in named]
-    matrix = as_array(data)
-    if matrix.ndim == 1 and matrix.dtype == object:  # a column of lists
-        matrix = as_array(matrix.tolist())
+    matrix = as_numbers(data)
     if matrix.ndim != 2:
         raise ValueError(
             f"{what} has the shape {tuple(matrix.shape)}, but must be rows x classes\n"

@@ -1,5 +1,6 @@
 """The columns of lists, pandas, Polars and Arrow in NumPy, with every value intact."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -38,6 +39,15 @@ def as_array(data: Any) -> Any:
 def as_host_array(data: Any) -> NDArray[Any]:
     """In host memory, and of a type that NumPy can compute with."""
     return widen_bfloat16(to_numpy(as_array(data)))
+
+
+def as_numbers(data: Any) -> Any:
+    """As `as_array` does, but objects become numbers if they can, and lists of one length the rows of a matrix."""
+    array = as_array(data)
+    if array.ndim == 1 and array.dtype == object:
+        with contextlib.suppress(ValueError):
+            return as_array(array.tolist())
+    return array
 
 
 def factorize(data: Any) -> tuple[NDArray[Any], NDArray[Any]] | None:

@@ -89,7 +89,7 @@ def _as_frame(labels: Array, models: list[tuple[str, Array]], others: Others) ->
             options[option] = next(name for count in itertools.count() if (name := option + "_" * count) not in columns)
             columns[options[option]] = column
     arrays = [array.on_host(stream) for array in columns.values()]
-    return options, (list(columns), lambda position, _: arrays[position])
+    return options, (list(columns), lambda position, *_: (arrays[position], 0))
 
 
 def tables_of(report: EarlierReport) -> object:

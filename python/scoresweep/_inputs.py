@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Importer
-from ._columns import as_array, name_of
+from ._columns import as_array, as_numbers, name_of
 from ._core import Array
 from ._devices import BFLOAT16, is_device_array, is_from, to_numpy
 
@@ -106,8 +106,11 @@ def frame_source(frame: Any) -> object:
 
 
 def _source_of(names: list[str], column_at: Callable[[int], Any]) -> object:
-    def array_at(position: int, repeats: bool) -> Array:
+    def array_at(position: int, repeats: bool, lists: bool) -> tuple[Array, int]:
         column = column_at(position)
-        return Importer().column(to_numpy(column) if is_device_array(column) else column, names[position], repeats)
+        column = to_numpy(column) if is_device_array(column) else column
+        if lists and (matrix := as_numbers(column)).ndim == 2:
+            return Importer().view(matrix.ravel()), matrix.shape[1]
+        return Importer().column(column, names[position], repeats), 0
 
     return names, array_at

@@ -115,7 +115,7 @@ class Report:
     @property
     def passed(self) -> bool:
         """False if a gate of `require` failed."""
-        return "gates" not in self.tables or all(self.gates["passed"])
+        return self._result.passed()
 
     def to_json(self) -> str:
         """What the command prints with `--format json`."""

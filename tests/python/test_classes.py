@@ -43,6 +43,8 @@ def test_a_column_of_lists(log, chances, lists):
     expected = ss.evaluate_classes(log.plan, chances)
     assert_same_tables(ss.evaluate_classes(table, label="y", score="score"), expected)
     assert_same_tables(ss.evaluate_classes(table.to_pandas(), label="y", score="score"), expected)
+    faulty = pd.DataFrame({"y": [0, 1, 1], "score": [[0.9, 0.1], None, [0.2, 0.8]]})
+    assert ss.evaluate_classes(faulty, label="y", score="score", drop_missing=True).metric("rows") == 2
 
 
 def test_which_column_is_which_class():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._classes import evaluate_classes
-from .._columns import LARGEST_EXACT, as_array
+from .._columns import LARGEST_EXACT, as_numbers
 from .._core import Curve
 from .._evaluate import evaluate
 from .._labels import Labels, classes_of
@@ -132,9 +132,7 @@ def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any) -> Curve:
 
 def _rankable(y_score: Any) -> tuple[Any, NDArray[Any] | None]:
     """Integers that float64 would tie give way to their ranks. Then the second result is the score of each rank."""
-    scores = as_array(y_score)
-    if scores.dtype == object:
-        scores = as_array(scores.tolist())
+    scores = as_numbers(y_score)
     if not isinstance(scores, np.ndarray) or scores.dtype.kind not in "iu" or np.ma.is_masked(scores):
         return scores, None
     if scores.size == 0 or -LARGEST_EXACT <= int(scores.min()) <= int(scores.max()) <= LARGEST_EXACT:
