@@ -40,8 +40,8 @@ class MeanOfBetas {
       const auto [at_low, at_high] = std::pair(excess(low), excess(high));
       if (at_low >= 0 || at_high <= 0) continue;
       std::uintmax_t steps = 100;
-      const auto found =
-          math::tools::toms748_solve(excess, low, high, at_low, at_high, math::tools::eps_tolerance<double>(kBits), steps);
+      const auto found = math::tools::toms748_solve(excess, low, high, at_low, at_high,
+                                                    math::tools::eps_tolerance<double>(kBits), steps);
       return (found.first + found.second) / 2;
     }
     return std::clamp(guess, 0.0, 1.0);  // the share is within rounding of 0 or 1

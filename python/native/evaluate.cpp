@@ -115,6 +115,27 @@ class BinaryJob : public Job<Request> {
   }
 };
 
+/// NumPy's numbers that can be read where they lie.
+bool is_plain(nb::handle object, Tensor& tensor) {
+  return nb::try_cast(object, tensor, false) &&
+         tensor.dtype().code != static_cast<int>(nb::dlpack::dtype_code::Complex) &&
+         tensor.itemsize() <= sizeof(double) && std::bit_cast<std::uintptr_t>(tensor.data()) % tensor.itemsize() == 0;
+}
+
+/// A short cut for the commonest call, which on small arrays saves a sixth of the time. None where it does not apply.
+std::optional<Result> evaluate_plain(nb::handle labels, nb::handle scores, const nb::dict& keywords, bool sketch) {
+  Tensor truth;
+  Tensor matrix;
+  if (!is_plain(labels, truth) || !is_plain(scores, matrix) || truth.ndim() != 1) return std::nullopt;
+  const bool is_one = matrix.ndim() == 1;
+  if (!is_one && (matrix.ndim() != 2 || matrix.shape(1) != truth.shape(0))) return std::nullopt;
+  std::vector<NamedArray> models;
+  for (Array& model : Array(std::move(matrix), false).split(0)) {
+    models.emplace_back(is_one ? "score" : std::to_string(models.size()), std::move(model));
+  }
+  return BinaryJob(keywords, nb::none(), false, sketch).on_arrays({std::move(truth), false}, std::move(models), {});
+}
+
 class ClassJob : Job<ClassRequest> {
  public:
   /// A model's name, and then its scores or else its predictions.
@@ -194,6 +215,7 @@ void bind_jobs(nb::module_& module) {
            nb::arg("curves"), nb::arg("sketch"))
       .def("on_frame", &BinaryJob::on_frame)
       .def("on_arrays", &BinaryJob::on_arrays);
+  module.def("evaluate_plain", evaluate_plain);
   nb::class_<ClassJob>(module, "ClassJob")
       .def(nb::init<nb::dict, bool, bool, bool, bool>(), nb::arg("keywords"), nb::arg("areas"), nb::arg("micro_areas"),
            nb::arg("confusion"), nb::arg("curves"))

@@ -84,10 +84,14 @@ class ArrayFrame : public Frame {
   void select(const Columns& columns) override {
     CellBatch& batch = unread_.emplace_back();
     for (const Wanted& wanted : columns.wanted()) {
-      const auto [array, length] = nb::cast<std::pair<Array, int>>(array_at_(wanted.field, wanted.repeats, wanted.list));
+      const auto [array, length] =
+          nb::cast<std::pair<Array, int>>(array_at_(wanted.field, wanted.repeats, wanted.list));
       Cells cells = arrays_.emplace_back(array).cells(nullptr);
       if (length > 0) {
-        cells = {.kind = Cells::Kind::list, .scale = length, .size = cells.size / length, .items = std::make_shared<Cells>(cells)};
+        cells = {.kind = Cells::Kind::list,
+                 .scale = length,
+                 .size = cells.size / length,
+                 .items = std::make_shared<Cells>(cells)};
       }
       batch.columns.push_back(cells);
       batch.size = batch.columns.front().size;

@@ -16,7 +16,9 @@ std::string text_of(nb::handle value) {
 bool is_sequence(nb::handle value) {
   if (nb::isinstance<nb::str>(value)) return false;
   if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) return true;
-  return nb::hasattr(value, "__iter__") && nb::cast<int>(nb::getattr(value, "ndim", nb::int_(1))) > 0;
+  int dimensions = 0;
+  return nb::hasattr(value, "__iter__") && nb::try_cast(nb::getattr(value, "ndim", nb::int_(1)), dimensions) &&
+         dimensions > 0;
 }
 
 std::string joined(const std::vector<std::string>& parts, char separator) {

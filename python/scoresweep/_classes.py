@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from ._arrays import Importer
 from ._columns import as_array, as_host_array, as_numbers, name_of
 from ._core import Array, ClassJob
 from ._devices import is_on_gpu
-from ._inputs import frame_options, frame_source, import_others, named_columns
+from ._inputs import frame_options, frame_source, import_others, name_lower, named_columns
 from ._labels import Labels, classes_of
 from ._report import Report
 
@@ -49,8 +47,8 @@ def evaluate_classes(
         **options: The command's options, with underscores: `only`, `top`, `zero_division`, `at` and so on.
     """
     scored, predicted = _models(scores, "score"), _models(pred, "pred")
-    if isinstance(options.get("lower"), bool | np.bool_):
-        options["lower"] = (options.get("score") or list(scored)) if options["lower"] else None
+    if "lower" in options:
+        name_lower(options, options.get("score") or list(scored))
     if "label" in options or (scores is None and pred is None):
         if scores is not None or classes is not None:
             raise TypeError("label names a column of a frame, so the scores and their classes are named by score")

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Importer
-from ._core import Array, BinaryJob
-from ._inputs import Others, frame_options, frame_source, import_models, import_others
+from ._core import Array, BinaryJob, evaluate_plain
+from ._inputs import Others, frame_options, frame_source, import_models, import_others, name_lower
 from ._report import Report
 
 EarlierReport = Report | Mapping[str, Any] | str | os.PathLike[str]
@@ -54,18 +54,25 @@ def evaluate(
         RuntimeError: The device or the system is.
     """
     earlier = None if thresholds_from is None else tables_of(thresholds_from)
-    if "lower" in options and isinstance(options["lower"], bool | np.bool_):
-        options["lower"] = "*" if options["lower"] else None
+    if "lower" in options:
+        name_lower(options)
     if scores is None:
         options = frame_options(options, weight=weight, by=by, group=group)
         return Report(BinaryJob(options, earlier, curves, sketch is not False).on_frame(frame_source(labels)))
+
+    leaves_rows_out = options.get("drop_missing") or options.get("where")
+    is_plain = type(labels) is type(scores) is np.ndarray and weight is by is group is earlier is None
+    if is_plain and not (curves or leaves_rows_out):
+        sketched = (scores.ndim != 2 or len(scores) <= _MOST_SKETCHED) if sketch is None else sketch
+        if (result := evaluate_plain(labels, scores, options, sketched)) is not None:
+            return Report(result)
 
     importer = Importer()
     labels = importer.column(labels, "labels", True)
     models = import_models(scores, len(labels), importer)
     others = import_others(weight, by, group, importer)
     sketch = len(models) <= _MOST_SKETCHED if sketch is None else sketch
-    if not (options.get("drop_missing") or options.get("where")):
+    if not leaves_rows_out:
         job = BinaryJob(options, earlier, curves, sketch)
         try:
             return Report(job.on_arrays(labels, models, others))

@@ -34,12 +34,11 @@ def named_models(scores: Any) -> Named | None:
 
 
 def import_models(scores: Any, rows: int, importer: Importer) -> list[tuple[str, Array]]:
-    is_numbers = type(scores) is np.ndarray and scores.dtype.names is None
-    if not is_numbers and (named := named_models(scores)) is not None:
+    if (named := named_models(scores)) is not None:
         return [(name, importer.column(model, f"the model {name!r}")) for name, model in named]
-    matrix = scores if is_numbers else as_array(scores)
+    matrix = as_array(scores)
     if matrix.ndim != 2 or (matrix.shape[1] == 1 and rows > 1):
-        return [("score" if is_numbers else name_of(scores, "score"), importer.column(matrix, "scores"))]
+        return [(name_of(scores, "score"), importer.column(matrix, "scores"))]
     if matrix.shape[1] != rows:
         raise ValueError(
             f"there are {rows:,} labels, but scores has the shape {tuple(matrix.shape)}\n"
@@ -76,6 +75,12 @@ def import_others(weight: Any, by: Any, group: Any, importer: Importer) -> Other
 
 def _import_slice(name: str, values: Any, importer: Importer) -> tuple[str, Array]:
     return name, importer.column(values, name, repeats=True)
+
+
+def name_lower(options: dict[str, Any], all_models: object = "*") -> None:
+    """Unlike the command's option, `lower` may be True or False."""
+    if isinstance(options["lower"], bool | np.bool_):
+        options["lower"] = all_models if options["lower"] else None
 
 
 def frame_options(options: dict[str, Any], **names: Any) -> dict[str, Any]:

@@ -11,10 +11,12 @@ from typing import Any
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, functions
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
+from pyspark.sql.types import DataType
 
 from . import _core
 from ._evaluate import EarlierReport, tables_of
+from ._inputs import name_lower
 from ._report import Report
 
 __all__ = ["evaluate"]
@@ -43,6 +45,8 @@ def evaluate(
     """
     if not isinstance(df, DataFrame):
         raise TypeError(f"df is a {type(df).__name__}, not a Spark DataFrame: use scoresweep.evaluate")
+    if "lower" in options:
+        name_lower(options)
     job = _core.BinaryJob(options, None if thresholds_from is None else tables_of(thresholds_from), curves, sketch=True)
     rows, names = _narrow(df, _core.columns_used(job, _header_of(df)))
     with ExitStack() as cleanup:
@@ -50,7 +54,16 @@ def evaluate(
 
 
 def _header_of(df: DataFrame) -> object:
-    return pa.RecordBatchReader.from_batches(to_arrow_schema(df.schema), []).__arrow_c_stream__()
+    fields = [(field.name, _arrow_type(field.dataType)) for field in df.schema]
+    return pa.RecordBatchReader.from_batches(pa.schema(fields), []).__arrow_c_stream__()
+
+
+def _arrow_type(spark_type: DataType) -> pa.DataType:
+    """One that Arrow lacks passes for a map, which is refused only if an option names it."""
+    try:
+        return to_arrow_type(spark_type)
+    except TypeError:
+        return pa.map_(pa.string(), pa.string())
 
 
 def _narrow(df: DataFrame, fields: list[str]) -> tuple[DataFrame, list[str]]:

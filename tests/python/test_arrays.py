@@ -54,6 +54,7 @@ def test_every_holder_of_every_column(log, hold):
     report = run(hold)
     assert report.metric("roc_auc") == pytest.approx(roc_auc_score(log.y, log.v1, sample_weight=log.w), abs=1e-12)
     assert_same_tables(report, run(np.asarray))
+    assert_same_tables(ss.evaluate(hold(log.y), hold(log.v1)), ss.evaluate(log.y, {"score": log.v1}))
 
 
 @pytest.mark.parametrize("dtype", "?bBhHiIlLefd")
@@ -214,6 +215,7 @@ def test_arrays_are_not_copied(log):
         (LABELS, np.ones((2, 2, 4)), {}, "shape"),
         (np.ones((4, 2)), SCORES, {}, "one value for each row"),
         (LABELS, SCORES.astype(complex), {}, "complex"),
+        (LABELS, SCORES.astype(np.complex64), {}, "complex"),
         (LABELS, [0.1, np.nan, 0.2, 0.3], {}, "row 2.*NaN"),
         (LABELS, [0.1, 0.2, None, 0.3], {}, "row 3"),
         (LABELS, np.ma.masked_array(SCORES, [0, 0, 0, 1]), {}, "row 4"),

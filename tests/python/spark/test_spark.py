@@ -190,3 +190,10 @@ def test_the_manual(spark, page, tmp_path):
     report = manual.run(page, "spark", spark=SimpleNamespace(read=reader))["report"]
     expected = scoresweep.evaluate(table, label="harmful", score="score_*", by="country")
     assert report.summary["roc_auc"] == pytest.approx(expected.summary["roc_auc"])
+
+
+def test_a_column_that_arrow_lacks_is_no_obstacle(spark):
+    rows = spark.range(4).selectExpr("id > 1 as y", "-id as s", "interval 1 year as age")
+    assert scoresweep.spark.evaluate(rows, label="y", score="s", lower=True).metric("roc_auc") == 1
+    with pytest.raises(ValueError, match="age"):
+        scoresweep.spark.evaluate(rows, label="y", score="s", by="age")
