@@ -56,6 +56,7 @@ add_library(scoresweep
   driver/score_order.cpp
   driver/shared_options.cpp
   driver/sketch.cpp
+  driver/slice_order.cpp
   driver/stored_rows.cpp
   driver/streaming.cpp
   driver/tables.cpp

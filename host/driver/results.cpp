@@ -1,29 +1,15 @@
 #include "driver/results.hpp"
 
-#include <algorithm>
-
-#include "support/text.hpp"
+#include "driver/slice_order.hpp"
 
 namespace scoresweep::detail {
-namespace {
-
-/// The empty value comes last.
-auto sort_key(const Slice& slice) {
-  std::vector<std::pair<bool, NaturalOrder>> key;
-  for (const auto& [column, value] : slice) key.emplace_back(!value, value ? natural_order(*value) : NaturalOrder{});
-  return key;
-}
-
-}  // namespace
 
 void add_slices(const std::function<std::int64_t(Place)>& rows, std::size_t cut, const std::vector<Slice>& slices,
                 std::vector<Results::NamedPlace>& places) {
-  std::vector<std::pair<decltype(sort_key({})), std::int64_t>> order;
-  for (std::int64_t segment = 0; segment < std::ssize(slices); ++segment) {
-    if (rows({cut, segment}) > 0) order.emplace_back(sort_key(slices[segment]), segment);
+  for (const std::int32_t segment : table_order(slices)) {
+    if (const std::int64_t count = rows({cut, segment}); count > 0)
+      places.push_back({slices[segment], {cut, segment}, count});
   }
-  std::sort(order.begin(), order.end());
-  for (const auto& [key, segment] : order) places.push_back({slices[segment], {cut, segment}, rows({cut, segment})});
 }
 
 void Results::add(RowSource& source, const Dataset& dataset, const Request& request) {

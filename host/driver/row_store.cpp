@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include <scoresweep/error.hpp>
 
 #include "driver/dataset_checks.hpp"
 #include "driver/score_order.hpp"
+#include "driver/slice_order.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -88,7 +91,13 @@ void RowStore::spill() {
 
 StoredRows RowStore::finish(Ids ids) {
   Dataset& outline = rows_.outline;
-  for (std::size_t i = 0; i < outline.slicings.size(); ++i) outline.slicings[i].slices = std::move(ids.slices[i]);
+  for (std::size_t i = 0; i < outline.slicings.size(); ++i) {
+    auto& [column, slices] = outline.slicings[i];
+    slices = std::move(ids.slices[i]);
+    if (!ids.sort_slices || file_) continue;
+    Buffer& own = *std::ranges::find(buffers_, column.data, &Buffer::data<const void>);
+    sort_slices(slices, {own.data<std::int32_t>(), static_cast<std::size_t>(column.size)});
+  }
   if (outline.groups) outline.groups->count = ids.groups;
   return std::move(rows_);
 }

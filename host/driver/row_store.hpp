@@ -18,6 +18,7 @@ class RowStore {
   struct Ids {
     std::vector<std::vector<Slice>> slices{};  ///< for each slicing, in any order
     std::int64_t groups = 0;
+    bool sort_slices = false;  ///< into the order of the tables, if the rows are in memory
   };
 
   RowStore(Device device, std::int64_t memory) : device_(device), memory_(memory) {}

@@ -171,6 +171,7 @@ Slices::Ids Collector::add_findings(const Binding& binding, const Findings& next
 
 Report Collector::evaluate(const Evaluate& evaluate_rows) {
   return evaluate_elsewhere([&](RowStore::Ids ids) {
+    ids.sort_slices = true;  // they were numbered as threads met them
     StoredRows rows = store_.finish(std::move(ids));
     if (classes_) rows.classes = classes_->finish(rows.outline);
     return evaluate_rows(std::move(rows));

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "cpu/rows.hpp"
+#include "driver/slice_order.hpp"
 #include "frame.hpp"
 #include "ingest/id_numbers.hpp"
 #include "ingest/labels.hpp"
@@ -109,7 +110,10 @@ std::vector<Slicing> Encoder::slicings(Crossings& by) {
   std::ranges::move(notes_on_look_alikes(listed), std::back_inserter(notes_));
   std::vector<Slicing> slicings;
   slicings.reserve(ids.size());
-  for (std::size_t i = 0; i < ids.size(); ++i) slicings.push_back({column(ids[i]), std::move(listed[i])});
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    sort_slices(listed[i], ids[i]);
+    slicings.push_back({column(ids[i]), std::move(listed[i])});
+  }
   return slicings;
 }
 

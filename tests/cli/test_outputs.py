@@ -182,3 +182,10 @@ def test_a_bad_thresholds_file_is_named(scoresweep, four_rows, content, cause):
     message = scoresweep.error(*four_rows, "--thresholds-from", "earlier.json")
     assert "earlier.json" in message
     assert cause in message
+
+
+def test_curves_list_slices_as_the_tables_do(scoresweep):
+    scoresweep.write("in.csv", "y,s,k\n1,0.1,b\n0,0.2,\n1,0.3,10\n0,0.4,9\n1,0.5,a\n1,0.6,b\n")
+    scoresweep.json("eval", "in.csv", "--label", "y", "--score", "s", "--by", "k", "--curves", "curves.csv")
+    lines = [line.split(",") for line in (scoresweep.folder / "curves.csv").read_text().splitlines()]
+    assert [line[1] for line in lines[-6:]] == ["9", "10", "a", "b", "b", ""]
