@@ -58,17 +58,21 @@ class Piles {
   }
 
  private:
-  void find_piles(RowRange rows, const Key* keys, std::uint32_t* __restrict piles) const {
-    std::array<std::uint32_t, kBlockRows> runs;
-    read_runs(batch_, 0, rows, runs.data());
+  void find_piles(const RowRange rows, const Key* keys, std::uint32_t* __restrict piles) const {
+    std::array<std::uint8_t, kBlockRows> flags;
+    read_flags(batch_.truths.front(), rows, flags.data());
     map_.apply(keys, rows.count, piles);
-    const auto find = [&, cells = map_.cells](std::int64_t i, std::uint32_t first, std::uint32_t end) {
-      piles[i] = 2 * (first + Bins::range_of(piles[i], cells, end - first)) + runs[i] % 2;
-    };
     const std::uint32_t* const firsts = first_pieces_.data();
-    for (std::int64_t i = 0; i < rows.count && !batch_.segments; ++i) find(i, 0, firsts[1]);
-    for (std::int64_t i = 0; i < rows.count && batch_.segments; ++i)
-      find(i, firsts[runs[i] / 2], firsts[runs[i] / 2 + 1]);
+    const auto find_all = [&, cells = map_.cells](auto segment_of) {
+      for (std::int64_t i = 0; i < rows.count; ++i) {
+        const std::uint32_t first = firsts[segment_of(i)];
+        piles[i] = 2 * (first + Bins::range_of(piles[i], cells, firsts[segment_of(i) + 1] - first)) + 1 - flags[i];
+      }
+    };
+    if (!batch_.segments) return find_all([](std::int64_t) { return 0; });
+    std::array<std::uint32_t, kBlockRows> segments;
+    read_segments(*batch_.segments, rows, segments.data());
+    find_all([&](std::int64_t i) { return segments[i]; });
   }
 
   const Batch& batch_;
