@@ -8,12 +8,15 @@
 namespace scoresweep::detail::cpu {
 namespace {
 
+/// There are more piles than the hardware can follow, so each asks for its own.
+const char* next_line(const void* address) { return static_cast<const char*>(address) + kCacheLine; }
+
 template <class T>
 void scatter(const T* values, const std::uint32_t* places, std::int64_t count, T* out) {
 #pragma GCC unroll 8
   for (std::int64_t i = 0; i < count; ++i) {
     out[places[i]] = values[i];
-    __builtin_prefetch(out + places[i] + kCacheLine / sizeof(T), 1);
+    __builtin_prefetch(next_line(out + places[i]), 1);
   }
 }
 
@@ -57,7 +60,7 @@ class Pairing::Round {
     share_rows(workers_, batch_.rows, [entries = entries_, by_row = entries_by_row_](const RowRange rows) {
       for (const std::int64_t row : rows.each()) {
         const std::uint32_t* entry = entries + by_row[row];
-        __builtin_prefetch(entry + kCacheLine / sizeof *entry);
+        __builtin_prefetch(next_line(entry));
         by_row[row] = *entry;
       }
     });

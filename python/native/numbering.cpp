@@ -1,5 +1,6 @@
 // Numbers a column's distinct values as they first appear. Both functions fill in each row's number, and return the
 // first row that has each.
+#include <fmt/format.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
@@ -9,6 +10,7 @@
 
 #include "ingest/categories.hpp"
 #include "module.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
@@ -21,7 +23,12 @@ Rows number_objects(const nb::list& objects, const Codes& codes) {
   nb::int_ next(0);
   for (std::int32_t row = 0; const nb::handle object : objects) {
     const nb::handle number = PyDict_SetDefault(numbers.ptr(), object.ptr(), next.ptr());
-    if (!number) throw nb::python_error();
+    if (!number) {
+      PyErr_Clear();
+      throw InputError(fmt::format("row {} holds a {}, where one value is needed", with_commas(row + 1),
+                                   nb::inst_name(object).c_str()),
+                       "give several labels in a row as a matrix of 0 and 1, with a column for each class");
+    }
     codes(row) = nb::cast<std::int32_t>(number);
     if (codes(row) == std::ssize(firsts)) {
       firsts.push_back(row);

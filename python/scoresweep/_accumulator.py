@@ -96,7 +96,7 @@ class _BatchStore:
             raise ValueError("there are no rows to evaluate\ncall update first")
         rows = self._join(len(self._batches))
         check_narrowed(rows["labels",])
-        if ("ids",) in rows and (kept := first_rows(rows["ids",], rows["labels",])) is not None:
+        if ("ids",) in rows and (kept := first_rows(rows["ids",], rows["labels",], rows.get(("weight",)))) is not None:
             rows = {key: array[kept] if self._row_axis == 0 else array[..., kept] for key, array in rows.items()}
         models = {key[1]: array for key, array in rows.items() if key[0] == "scores" and len(key) > 1}
         by: dict[object, dict[object, Any]] = {}

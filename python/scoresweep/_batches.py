@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _devices
-from ._columns import LARGEST_EXACT, as_array, factorize_array
+from ._columns import LARGEST_EXACT, as_array, as_host_array, as_numbers, factorize_array
 from ._inputs import named_columns
 
 # On a GPU, stands for a label that a byte cannot hold. Looking for one at once would mean waiting for the device.
@@ -28,7 +28,7 @@ def as_class_batch(data: Any) -> Any:
     """A frame becomes a structured array, which keeps the names of its classes."""
     named = named_columns(data)
     if named is None or len(named) < 2:
-        return as_batch(data)
+        return as_batch(as_numbers(data))
     return np.asarray(np.rec.fromarrays([as_batch(column) for _, column in named], names=[name for name, _ in named]))
 
 
@@ -64,10 +64,12 @@ def _fits_float64(array: NDArray[Any]) -> bool:
     return array.dtype.kind == "f" or -LARGEST_EXACT <= int(array.min()) <= int(array.max()) <= LARGEST_EXACT
 
 
-def first_rows(ids: Any, labels: Any) -> NDArray[np.bool_] | None:
-    """Which rows are the first with their id. None if all are."""
+def first_rows(ids: Any, labels: Any, weight: Any) -> NDArray[np.bool_] | None:
+    """Which rows are the first with their id, or absent by a weight of zero. None if all are."""
     ids = _devices.to_numpy(ids)
     suspects = _rows_that_may_repeat(ids) if ids.dtype.kind in "iu" else np.arange(len(ids))
+    if weight is not None:
+        suspects = suspects[as_host_array(weight)[suspects] != 0]
     codes, distinct = factorize_array(ids[suspects] + 0 if ids.dtype.kind == "f" else ids[suspects])  # -0.0 is 0.0
     if ids.dtype.kind not in "iu" and any(one is None or one != one for one in distinct.tolist()):
         raise ValueError("an id is missing\ngive every row an id")

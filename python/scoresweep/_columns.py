@@ -55,6 +55,8 @@ def factorize(data: Any) -> tuple[NDArray[Any], NDArray[Any]] | None:
 
     A missing value is at -1, or is one of the values. No object is made for each row.
     """
+    if _is_pandas(data) and data.dtype == object:
+        return factorize_array(np.asarray(data))
     if _is_pandas(data) and data.dtype.kind not in "biuf":
         codes, values = data.factorize()
         return codes, _as_objects(values.tolist())

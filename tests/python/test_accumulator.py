@@ -60,6 +60,12 @@ def test_a_repeated_id_counts_once(ids):
         seen.compute()
 
 
+def test_padding_takes_no_id():
+    seen = ss.Accumulator()
+    seen.update([-100, 0, 1, 1], [np.nan, 0.1, 0.2, 0.2], weight=[0, 1, 1, 1], ids=[0, 0, 1, 1])
+    assert [(row["rows"], row["roc_auc"]) for row in seen.compute().summary] == [(2, 1)]
+
+
 @pytest.mark.parametrize(("labels", "positive"), [([0, 256], 256), ([1, 1.5], 1.5), (["a", "b"], "b")])
 def test_labels_that_do_not_fit_a_byte_stay_what_they_are(labels, positive):
     seen = ss.Accumulator()

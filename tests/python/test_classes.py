@@ -90,6 +90,7 @@ def test_multilabel(log, chances):
         ([0, 5], np.eye(3)[:2], {}, "3 columns"),
         (["a", "z"], np.eye(2), {"classes": ["a", "b"]}, "'z'"),
         (["a", None], np.eye(2), {}, "row 2.*missing"),
+        (pd.Series([["a"], ["a", "b"]]), np.eye(2), {}, "row 1 holds a list"),
         (["a", ""], np.eye(2), {}, "missing"),
         (["2", "10"], np.eye(2), {}, "sort in two ways"),
         ([0, 1], [0.2, 0.3], {}, "rows x classes"),
