@@ -13,7 +13,7 @@ add_executable(library_tests classes_test.cpp cpu_test.cpp draws_test.cpp librar
 target_link_libraries(library_tests PRIVATE parity_suite GTest::gmock)
 gtest_discover_tests(library_tests)
 
-add_executable(files_tests files_test.cpp)
+add_executable(files_tests dictionary_test.cpp files_test.cpp)
 target_link_libraries(files_tests PRIVATE scoresweep_io GTest::gtest_main)
 gtest_discover_tests(files_tests)
 

@@ -79,7 +79,7 @@ Bins Bins::by_id(const Batch& batch) {
   const std::int64_t segments = batch.segment_count();
   const std::int64_t wanted = batch.rows / rows_per_bin(batch.rows) + 1;
   Bins bins;
-  bins.shift_ = static_cast<int>(std::bit_width<std::uint64_t>(segments / wanted / 2));
+  bins.shift_ = std::bit_width<std::uint64_t>(segments / wanted / 2);
   bins.any_shared_ = true;
   for (std::int64_t first = 0, each = std::int64_t{1} << bins.shift_; first < segments; first += each) {
     bins.bins_.push_back(

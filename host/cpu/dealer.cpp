@@ -36,8 +36,9 @@ struct Cargo : Upcoming<Widest> {
   T* piles;
 
   void store(std::int64_t row, std::int64_t slot) const {
+    constexpr std::int64_t kPerLine = kCacheLine / sizeof(T);
     piles[slot] = block[row];
-    __builtin_prefetch(piles + slot + kCacheLine / sizeof(T), 1);
+    __builtin_prefetch(piles + slot + kPerLine, 1);
   }
 };
 

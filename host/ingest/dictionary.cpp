@@ -44,7 +44,7 @@ void Dictionary::grow(Room needed) {
   if (needed.slots <= room_.slots) return;
   const std::span taken = slots();
   const Buffer old = std::exchange(slots_, {});
-  bits_ = static_cast<int>(std::bit_width<std::uint64_t>(needed.slots * 3 / 2 + 1));
+  bits_ = std::bit_width<std::uint64_t>(needed.slots * 3 / 2 + 1);
   slot_count_ = std::size_t{1} << bits_;
   room_.slots = static_cast<std::int64_t>(slot_count_ * 2 / 3);
   slots_.reserve<Slot>(static_cast<std::int64_t>(slot_count_));

@@ -22,7 +22,7 @@ class Dictionary {
  public:
   /// A text, or a whole number, which is the quicker to find. No text equals a number.
   struct Key {
-    enum Kind : std::uint32_t { kNatural = 1, kNegative, kText };
+    enum Kind : std::uint8_t { kNatural = 1, kNegative, kText };
 
     std::uint64_t hash = 0;  ///< tells any two numbers apart, and any two short texts
     Kind kind = kText;

@@ -131,7 +131,7 @@ def _number_classes(
 ) -> tuple[Sequence[Any], list[Any]]:
     """The classes, and the columns as positions among them. `width` is that of the scores, if there are any."""
     by_position = classes is None or (isinstance(classes, range) and classes == range(len(classes)))
-    if width and by_position and all(is_on_gpu(data) and "int" in str(data.dtype) for _, data in columns):
+    if width and by_position and all(_are_positions_on_gpu(data, width) for _, data in columns):
         return range(width) if classes is None else classes, [data for _, data in columns]
     labelled = [Labels(_without_padding(data, weight), name) for name, data in columns]
     if any(column.multilabel for column in labelled):
@@ -148,6 +148,13 @@ def _number_classes(
     if are_positions and len(by_text) == len(present) and not any(str(name).lstrip("-").isdigit() for name in order):
         order = range(count)
     return classes, [column.positions(order) for column in labelled]
+
+
+def _are_positions_on_gpu(labels: Any, width: int) -> bool:
+    """Then they can stay there. Any others are numbered on the host."""
+    if not is_on_gpu(labels) or "int" not in str(labels.dtype) or 0 in labels.shape:
+        return False
+    return not hasattr(labels, "min") or 0 <= int(labels.min()) <= int(labels.max()) < width
 
 
 def _in_sorted_order(present: list[Any], width: int | None) -> list[Any]:

@@ -24,6 +24,7 @@ def test_strided_tensors_that_require_grad(log, device, dtype):
         assert ss.evaluate(truth, scores.T, by=labels).metric("roc_auc", 1) == expected
         assert metrics.roc_auc_score(truth, scores[:, :1]) == expected
     assert ss.evaluate_classes(labels, scores).metric("roc_auc@class=1") == expected
+    assert ss.evaluate_classes(labels + 1, scores).metric("roc_auc@class=2") == expected
 
 
 @pytest.mark.parametrize("drop_missing", [False, True])
@@ -34,7 +35,7 @@ def test_a_threshold_is_rounded_to_bfloat16(drop_missing):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_an_batches_holds_no_graph(device):
+def test_an_accumulator_holds_no_graph(device):
     inputs = torch.tensor([0.1, 0.4, 0.35, 0.8], device=device, requires_grad=True)
     alive = weakref.ref(inputs)
     seen = ss.Accumulator()
