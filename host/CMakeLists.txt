@@ -25,7 +25,6 @@ add_library(scoresweep
   cpu/dealer.cpp
   cpu/group_sweeper.cpp
   cpu/histogram.cpp
-  cpu/job_sweeper.cpp
   cpu/judge.cpp
   cpu/judge_blocks.cpp
   cpu/key_map.cpp
@@ -35,6 +34,7 @@ add_library(scoresweep
   cpu/reduce.cpp
   cpu/rows.cpp
   cpu/slots.cpp
+  cpu/sweep_job.cpp
   driver/calibration.cpp
   driver/curves.cpp
   driver/dataset_checks.cpp

@@ -14,17 +14,17 @@ constexpr std::int64_t kRows = 3000;
 enum class Weighing : std::uint8_t { none, weights, counts };
 
 /// Three jobs. Their weights are small whole numbers, so that a draw times a weight is exact.
-Batch sample_batch(Samples& samples, Shape shape, Weighing weighing, std::int64_t segments) {
-  const Column labels = samples.labels(kRows, 0.1);
-  Batch batch{kRows,
+Batch sample_batch(Samples& samples, Shape shape, Weighing weighing, std::int64_t segments, std::int64_t rows = kRows) {
+  const Column labels = samples.labels(rows, 0.1);
+  Batch batch{rows,
               {{labels}},
               {{samples.scores(labels, shape)},
                {samples.scores(labels, Shape::rounded, Type::float64), true},
                {samples.scores(labels, shape, Type::bfloat16)}}};
-  std::vector<double> weights(kRows);
+  std::vector<double> weights(rows);
   for (double& weight : weights) weight = static_cast<double>(samples.below(6));
   if (weighing != Weighing::none) batch.weights = samples.store(weights, Type::float32);
-  if (segments > 1) batch.segments = {samples.ids(kRows, segments), segments};
+  if (segments > 1) batch.segments = {samples.ids(rows, segments), segments};
   return batch;
 }
 
@@ -41,22 +41,34 @@ void for_each_sample(Check check) {
   }
 }
 
+void expect_same_pairing(Backend& backend, const Batch& batch) {
+  const auto reference = make_reference_backend();
+  const Census census = reference->load(batch);
+  backend.load(batch);
+  const std::vector<Counts> want = reference->measure({.paired = true}).disagreements;
+  const std::vector<Counts> got = backend.measure({.paired = true}).disagreements;
+  ASSERT_EQ(got.size(), want.size());
+  EXPECT_GT(want[batch.segment_count()].fp, 0);
+  for (std::size_t sweep = 0; sweep < want.size(); ++sweep) {
+    const Masses total = census.totals[sweep % batch.segment_count()];
+    if (total.tp == 0 || total.fp == 0) continue;
+    ASSERT_NEAR(got[sweep].tp, want[sweep].tp, 1e-13 * want[sweep].tp) << sweep;
+    ASSERT_NEAR(got[sweep].fp, want[sweep].fp, 1e-13 * want[sweep].fp) << sweep;
+  }
+}
+
 TEST_P(Parity, PairsPlacements) {
-  for_each_sample([&](const Batch& batch, Weighing) {
-    const auto reference = make_reference_backend();
-    const Census census = reference->load(batch);
-    backend_->load(batch);
-    const std::vector<Counts> want = reference->measure({.paired = true}).disagreements;
-    const std::vector<Counts> got = backend_->measure({.paired = true}).disagreements;
-    ASSERT_EQ(got.size(), want.size());
-    EXPECT_GT(want[batch.segment_count()].fp, 0);
-    for (std::size_t sweep = 0; sweep < want.size(); ++sweep) {
-      const Masses total = census.totals[sweep % batch.segment_count()];
-      if (total.tp == 0 || total.fp == 0) continue;
-      ASSERT_NEAR(got[sweep].tp, want[sweep].tp, 1e-13 * want[sweep].tp) << sweep;
-      ASSERT_NEAR(got[sweep].fp, want[sweep].fp, 1e-13 * want[sweep].fp) << sweep;
-    }
-  });
+  for_each_sample([&](const Batch& batch, Weighing) { expect_same_pairing(*backend_, batch); });
+}
+
+TEST_P(Parity, PairsPlacementsInLargeAndTinySlices) {
+  Samples samples(32);
+  for (const Weighing weighing : {Weighing::none, Weighing::weights}) {
+    expect_same_pairing(*backend_, sample_batch(samples, Shape::logit, weighing, 2500, 20'000));
+    if (!fits(350'000)) continue;
+    const Shape shape = weighing == Weighing::none ? Shape::separated : Shape::logit;
+    expect_same_pairing(*backend_, sample_batch(samples, shape, weighing, 1, 350'000));
+  }
 }
 
 /// Reports the replicate as the reference does the same rows with the draws for weights.

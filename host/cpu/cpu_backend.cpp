@@ -3,12 +3,13 @@
 
 #include "cpu/calibrate.hpp"
 #include "cpu/census.hpp"
+#include "cpu/group_sweeper.hpp"
 #include "cpu/histogram.hpp"
-#include "cpu/job_sweeper.hpp"
 #include "cpu/judge.hpp"
 #include "cpu/neighbours.hpp"
 #include "cpu/pairing.hpp"
 #include "cpu/reduce.hpp"
+#include "cpu/sweep_job.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
@@ -30,10 +31,16 @@ Builder choose_builder(const Batch& batch, const Job& job, const Questions& ques
 
 /// The working memory for one job at a time.
 struct alignas(64) Workshop {
+  template <class Key>
+  struct Bench {
+    Pieces<Key> pieces;
+    GroupSweeper<Key> groups;
+  };
+
   Buffer separated;
   Histogram histogram;
-  JobSweeper<std::uint32_t> narrow;
-  JobSweeper<std::uint64_t> wide;
+  Bench<std::uint32_t> narrow;
+  Bench<std::uint64_t> wide;
 
   void sweep(const Errand& errand, std::int64_t index, Builder forced, Workers& workers) {
     const Job& job = errand.batch.jobs[index];
@@ -43,12 +50,13 @@ struct alignas(64) Workshop {
       reduce(sweep, errand.questions, errand.answers, index);
       errand.deliver(index, 0, sweep, 0, errand.questions.probe_count());
     } else {
-      with_sweeper(job, [&](auto& sweeper) { sweeper.sweep(errand, index, builder == Builder::general, workers); });
+      with_bench(job,
+                 [&](auto& bench) { sweep_job(bench.pieces, errand, index, builder == Builder::general, workers); });
     }
   }
 
   template <class Use>
-  void with_sweeper(const Job& job, Use use) {
+  void with_bench(const Job& job, Use use) {
     job.scores.type == Type::float64 ? use(wide) : use(narrow);
   }
 };
@@ -72,7 +80,10 @@ class CpuBackend : public Backend {
     Workers alone(1);
     Workers& team = batch_->rows * jobs < kLeastScoresToShare ? alone : workers_;
     if (questions.paired) {
-      answers.disagreements = pairing_.compare(*batch_, census_, team);
+      for (std::int64_t job = 0; job < jobs; ++job) {
+        workshops_.front().with_bench(batch.jobs[job],
+                                      [&](auto& bench) { pairing_.add(bench.pieces, errand, job, team); });
+      }
       return answers;
     }
     const bool job_each = !questions.on_sweep && batch_->rows <= kMostRowsForOneThread &&
@@ -97,8 +108,8 @@ class CpuBackend : public Backend {
     const bool job_each = batch.rows <= kMostRowsForOneThread && jobs >= std::int64_t{4} * team.count();
     (job_each ? team : alone).run(jobs, [&](std::int64_t index, int worker) {
       const Job& job = batch.jobs[index];
-      workshops_[worker].with_sweeper(job, [&](auto& sweeper) {
-        sweeper.pool_groups(batch, job, pools, job_each ? alone : team, &sums[index * pools.count]);
+      workshops_[worker].with_bench(job, [&](auto& bench) {
+        bench.groups.pool(bench.pieces.dealer, batch, job, pools, job_each ? alone : team, &sums[index * pools.count]);
       });
     });
     return sums;

@@ -42,6 +42,14 @@ struct Cargo : Upcoming<Widest> {
   }
 };
 
+/// Notes where each row went.
+struct Receipt {
+  std::uint32_t* places;
+
+  void fetch(std::int64_t first, int /*count*/) const { __builtin_prefetch(places + first + kBlockRows, 1); }
+  void store(std::int64_t row, std::int64_t slot) const { places[row] = slot; }
+};
+
 template <class NextSlot, class... Cargoes>
 void scatter(std::int64_t count, NextSlot next_slot, const Cargoes... cargoes) {
   constexpr int kTogether = 16;
@@ -61,10 +69,10 @@ void scatter(std::int64_t count, NextSlot next_slot, const Cargoes... cargoes) {
 }  // namespace
 
 template <class Key>
-void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers) {
+void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers, Tagging tagging) {
   map_ = {};
-  if (bins.size() == 1 && !batch.weights && !batch.segments) return split(batch, job);
-  if (bins.most_ranges() > 1) map_ = fit_to_sample<Key>(job, bins.most_ranges());
+  if (bins.size() == 1 && !batch.weights && !batch.segments && !tagging.is_asked()) return split(batch, job);
+  if (bins.most_ranges() > 1) sample_scores(job, bins.most_ranges());
 
   // Each worker leaves a page of every pile partly empty, so many piles get small pages.
   const std::int64_t tasks = batch.rows / kRowsPerTask + 1;
@@ -77,11 +85,13 @@ void Dealer<Key>::deal(const Batch& batch, const Job& job, const Bins& bins, Wor
   key_memory_.reserve<Key>(capacity);
   weights_ = batch.weights ? weight_memory_.reserve<double>(capacity) : nullptr;
   segments_ = bins.any_shared() ? segment_memory_.reserve<std::uint32_t>(capacity) : nullptr;
+  tags_ = tagging.is_asked() ? tag_memory_.reserve<std::uint32_t>(capacity) : nullptr;
+  if (tagging.places != nullptr && capacity > UINT32_MAX) throw std::bad_alloc();
 
   std::vector<Hand> hands(workers.count());
   workers.run(tasks, [&](std::int64_t task, int worker) {
     hands[worker].ends.resize(piles);
-    deal_rows(batch, job, bins, RowRange{0, batch.rows}.part(task, tasks), hands[worker]);
+    deal_rows(batch, job, bins, tagging, RowRange{0, batch.rows}.part(task, tasks), hands[worker]);
   });
   for (const Hand& hand : hands) {
     for (const std::int64_t end : hand.ends) {
@@ -109,7 +119,7 @@ void Dealer<Key>::split(const Batch& batch, const Job& job) {
 }
 
 template <class Key>
-KeyMap<Key> fit_to_sample(const Job& job, int ranges) {
+void Dealer<Key>::sample_scores(const Job& job, int ranges) {
   constexpr int kSamplesPerRange = 16;
   constexpr int kZones = 1 << 13;
   std::vector<Key> sample(std::max(kSamplesPerRange * ranges, 256));
@@ -119,9 +129,7 @@ KeyMap<Key> fit_to_sample(const Job& job, int ranges) {
   hwy::VQSort(sample.data(), sample.size(), hwy::SortAscending());
   // A stray score far from the rest would leave them all in one zone.
   const std::size_t strays = kSamplesPerRange / 2;
-  KeyMap<Key> map;
-  map.fit(std::span(sample).subspan(strays, sample.size() - 2 * strays), kZones);
-  return map;
+  map_.fit(std::span(sample).subspan(strays, sample.size() - 2 * strays), kZones);
 }
 
 template <class Key>
@@ -134,7 +142,8 @@ std::int64_t Dealer<Key>::take_page(std::uint32_t pile, Hand& hand) {
 }
 
 template <class Key>
-void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, Hand& hand) {
+void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins, Tagging tagging, RowRange part,
+                            Hand& hand) {
   std::array<Key, kBlockRows> keys;
   std::array<std::uint8_t, kBlockRows> flags;
   std::array<std::uint32_t, kBlockRows> piles;
@@ -156,15 +165,21 @@ void Dealer<Key>::deal_rows(const Batch& batch, const Job& job, const Bins& bins
     map_.apply(keys.data(), count, piles.data());
     bins.find_piles(map_.cells, batch.segments ? segments.data() : nullptr, flags.data(), count, piles.data());
 
-    const auto deal_with = [&](auto... ids) {
-      const Cargo<Key> own{{job.scores, rows}, keys.data(), key_memory_.data<Key>()};
-      if (!batch.weights) return scatter(count, next_slot, own, ids...);
-      scatter(count, next_slot, own, Cargo<double>{{*batch.weights, rows}, weights.data(), weights_}, ids...);
+    const auto with_weights = [&](auto... cargoes) {
+      if (!batch.weights) return scatter(count, next_slot, cargoes...);
+      scatter(count, next_slot, cargoes..., Cargo<double>{{*batch.weights, rows}, weights.data(), weights_});
     };
-    if (!batch.segments) return deal_with();
-    const Upcoming<std::int64_t> ids(batch.segments->ids, rows);
-    if (segments_ == nullptr) return deal_with(ids);
-    deal_with(Cargo<std::uint32_t, std::int64_t>{ids, segments.data(), segments_});
+    const auto with_segments = [&](auto... cargoes) {
+      if (!batch.segments) return with_weights(cargoes...);
+      const Upcoming<std::int64_t> ids(batch.segments->ids, rows);
+      if (segments_ == nullptr) return with_weights(cargoes..., ids);
+      with_weights(cargoes..., Cargo<std::uint32_t, std::int64_t>{ids, segments.data(), segments_});
+    };
+    const Cargo<Key> own{{job.scores, rows}, keys.data(), key_memory_.data<Key>()};
+    if (tagging.places != nullptr) return with_segments(own, Receipt{tagging.places + rows.first});
+    if (tagging.tags == nullptr) return with_segments(own);
+    with_segments(
+        own, Cargo<std::uint32_t>{{{tagging.tags, Type::int32, batch.rows}, rows}, tagging.tags + rows.first, tags_});
   });
 }
 
@@ -178,13 +193,12 @@ void Dealer<Key>::gather_pages(std::int64_t piles) {
   stretches_.resize(pages.size());
   for (std::int64_t slot = 0; const Page& page : pages) {
     stretches_[first_stretch_[page.pile + 1]++] = {key_memory_.data<Key>() + slot, weights_ ? weights_ + slot : nullptr,
-                                                   segments_ ? segments_ + slot : nullptr, page.size};
+                                                   segments_ ? segments_ + slot : nullptr, page.size,
+                                                   tags_ ? tags_ + slot : nullptr};
     slot += page_rows_;
   }
 }
 
-template KeyMap<std::uint32_t> fit_to_sample(const Job&, int);
-template KeyMap<std::uint64_t> fit_to_sample(const Job&, int);
 template class Dealer<std::uint32_t>;
 template class Dealer<std::uint64_t>;
 

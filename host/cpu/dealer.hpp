@@ -11,9 +11,13 @@
 
 namespace scoresweep::detail::cpu {
 
-/// Cells that are fine enough to cut a job's scores into this many even ranges.
-template <class Key>
-KeyMap<Key> fit_to_sample(const Job& job, int ranges);
+/// Follows rows through a sweep. With either, every dealt row has a tag.
+struct Tagging {
+  const std::uint32_t* tags = nullptr;  ///< by row: what its tag starts as
+  std::uint32_t* places = nullptr;      ///< by row: is set to where among the dealer's `tags` its own is
+
+  [[nodiscard]] bool is_asked() const { return tags != nullptr || places != nullptr; }
+};
 
 /// Deals a job's rows into piles, one for each bin and class, in a single pass. A pile takes a page whenever it needs
 /// one, so no earlier pass has to size it.
@@ -21,10 +25,12 @@ template <class Key>
 class Dealer {
  public:
   /// Throws InvalidRows at a NaN score.
-  void deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers);
+  void deal(const Batch& batch, const Job& job, const Bins& bins, Workers& workers, Tagging tagging = {});
 
   /// Lasts until the next deal.
   [[nodiscard]] Piece<Key> piece(std::int64_t bin) const { return {pile(2 * bin + 1), pile(2 * bin)}; }
+
+  [[nodiscard]] const std::uint32_t* tags() const { return tags_; }
 
   /// The cells of the job's scores, as `Bins::range_of` takes them.
   [[nodiscard]] const KeyMap<Key>& map() const { return map_; }
@@ -42,7 +48,8 @@ class Dealer {
   };
 
   void split(const Batch& batch, const Job& job);
-  void deal_rows(const Batch& batch, const Job& job, const Bins& bins, RowRange part, Hand& hand);
+  void sample_scores(const Job& job, int ranges);
+  void deal_rows(const Batch& batch, const Job& job, const Bins& bins, Tagging tagging, RowRange part, Hand& hand);
   void gather_pages(std::int64_t piles);
   std::int64_t take_page(std::uint32_t pile, Hand& hand);
 
@@ -56,8 +63,10 @@ class Dealer {
   Buffer key_memory_;
   Buffer weight_memory_;
   Buffer segment_memory_;
+  Buffer tag_memory_;
   double* weights_ = nullptr;
   std::uint32_t* segments_ = nullptr;
+  std::uint32_t* tags_ = nullptr;
   std::vector<Stretch<Key>> stretches_;  // by pile
   std::vector<std::int64_t> first_stretch_;
   alignas(kCacheLine) std::atomic<std::int64_t> pages_taken_ = 0;  // apart from what the threads only read

@@ -1,37 +1,29 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <vector>
 
-#include "cpu/ranker.hpp"
+#include "cpu/sweep_job.hpp"
 
 namespace scoresweep::detail::cpu {
 
 /// Finds every row's placement under each job, and compares it with that under the first.
 class Pairing {
  public:
-  /// The `disagreements` of Answers.
-  std::vector<Counts> compare(const Batch& batch, const Census& census, Workers& workers);
+  /// Takes the jobs in order, and fills in their `disagreements`.
+  template <class Key>
+  void add(Pieces<Key>& pieces, const Errand& errand, std::int64_t job, Workers& workers);
 
  private:
   template <class Key>
-  class Round;
+  void note_placements(Pieces<Key>& pieces, const Errand& errand, Workers& workers);
+  template <class Key>
+  void add_disagreements(Pieces<Key>& pieces, const Errand& errand, std::int64_t job, Workers& workers);
 
-  struct alignas(64) Tools {
-    std::tuple<Ranker<std::uint32_t>, Ranker<std::uint64_t>> rankers;
-    Buffer placements;
-  };
-
-  // Under the first job, a row's placement is at its entry in the table of its class.
+  // Under the first job, a row's placement is at its entry in the table of its class, positives first.
   std::array<Buffer, 2> tables_;
-  Buffer entries_;  // by row
-
-  // The rows of the job at hand, by pile.
-  Buffer dealt_keys_;
-  Buffer dealt_weights_;
-  Buffer dealt_entries_;
-  std::deque<Tools> tools_;  // by worker
+  Buffer entries_;                  // by row
+  std::vector<Buffer> placements_;  // by worker: under a later job, by slot
 };
 
 }  // namespace scoresweep::detail::cpu

@@ -12,11 +12,14 @@ namespace scoresweep::detail::cpu {
 /// Some rows of one class, in no order.
 template <class Key>
 struct Stretch {
-  const Key* keys = nullptr;
+  Key* keys = nullptr;
   const double* weights = nullptr;          ///< null without weights
   const std::uint32_t* segments = nullptr;  ///< null unless segments are mixed
   std::int64_t size = 0;
-  std::uint32_t* slots = nullptr;  ///< if not null, the ranker writes each row's here, maybe over the keys
+  std::uint32_t* tags = nullptr;  ///< null unless the rows are followed through the sweep
+
+  /// With tags, the ranker leaves each row's slot here, in place of the keys.
+  [[nodiscard]] std::uint32_t* slots() const { return reinterpret_cast<std::uint32_t*>(keys); }
 };
 
 template <class Key>

@@ -35,8 +35,8 @@ struct Bounds {
       RowRange{0, stretch.size}.for_each_block([&](const RowRange block) {
         find_cells(stretch, block, slots.data());
         find_slots(stretch.keys + block.first, block.count, next.keys, slots.data());
-        if (stretch.slots != nullptr) {
-          std::memcpy(stretch.slots + block.first, slots.data(), block.count * sizeof slots[0]);
+        if (stretch.tags != nullptr) {
+          std::memcpy(stretch.slots() + block.first, slots.data(), block.count * sizeof slots[0]);
         }
         if constexpr (std::is_same_v<Sum, Mass>) {
           add_masses(stretch.weights + block.first, slots.data(), block.count, unit_exponent, next.weights, sums);
