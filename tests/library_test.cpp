@@ -112,7 +112,7 @@ TEST(Library, ATieInAScenarioSurvivesATotalThatIsNotWhole) {
   const std::vector<double> scores = {1, 1, 1};
   Dataset dataset{column(labels), {{"m", column(scores)}}};
   const Request sampled = typed({{"negative-rate", "0.3"}, {"prevalence", "0.2"}, {"at", "precision=0.2"}});
-  EXPECT_EQ(Evaluator().evaluate(dataset, sampled).metric("recall@precision=0.2", "m", 0.2), 1);
+  EXPECT_EQ(Evaluator().evaluate(dataset, sampled).metric("recall@Precision=0.20", "m", 0.2), 1);
 
   const std::vector<double> weights = {0.3, 0.7, 0};
   dataset.weights = {column(weights)};

@@ -53,4 +53,13 @@ std::string where_of(const Table& table, std::int64_t row) {
   return {};
 }
 
+std::string meaning_of(std::string_view where) {
+  if (where.starts_with("class=")) return std::string(where);
+  const std::string_view rule = where.substr(0, where.find('@'));
+  const auto parts = split(rule, '=');
+  const auto number = parts.size() == 2 ? parse_number(parts[1]) : std::nullopt;
+  return replaced(lower_case(number ? parts[0] : trim(rule)), '_', "-") +
+         (number ? fmt::format("={}", *number + 0.0) : "") + std::string(where.substr(rule.size()));
+}
+
 }  // namespace scoresweep::detail

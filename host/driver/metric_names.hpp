@@ -29,4 +29,8 @@ bool names_metrics(const Table& table);
 bool is_measured(std::string_view column);
 std::string where_of(const Table& table, std::int64_t row);
 
+/// Reports spell a rule as it was typed, so rules are matched by this: one spelling for FPR=0.10 and fpr=1e-1, or for
+/// max_f1 and max-f1. Takes any `where`, and leaves a class's name as it is.
+std::string meaning_of(std::string_view where);
+
 }  // namespace scoresweep::detail

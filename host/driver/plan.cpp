@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 
 #include <scoresweep/error.hpp>
 
+#include "driver/metric_names.hpp"
 #include "support/sorted.hpp"
 #include "support/text.hpp"
 
@@ -96,15 +98,15 @@ void Plan::add_scenarios(Counts total) {
 }
 
 void Plan::add_rules() {
-  const auto find = [&](const std::string& text) { return std::ranges::find(rules_, text, &PointRule::text); };
-  for (const ChosenThreshold& chosen : request_.thresholds_from) {
-    if (find(chosen.rule) == rules_.end()) rules_.push_back({chosen.rule, std::nullopt});
-  }
+  std::map<std::string, std::size_t> places;  // by meaning; the first spelling names the row
+  const auto add = [&](PointRule rule) -> const PointRule& {
+    const auto [place, is_new] = places.try_emplace(meaning_of(rule.text), rules_.size());
+    if (is_new) rules_.push_back(std::move(rule));
+    return rules_[place->second];
+  };
+  for (ChosenThreshold& chosen : request_.thresholds_from) chosen.rule = add({chosen.rule, std::nullopt}).text;
   for (const Rule& rule : rules_of(request_)) {
-    const auto same = find(rule.text);
-    if (same == rules_.end()) {
-      rules_.push_back({rule.text, rule});
-    } else if (!same->rule && rule.kind != Rule::Kind::threshold) {
+    if (!add({rule.text, rule}).rule && rule.kind != Rule::Kind::threshold) {
       throw InputError(fmt::format("--at {} is also a rule of the --thresholds-from report", rule.text),
                        "leave it out to keep the earlier threshold, or run without --thresholds-from to choose afresh");
     }

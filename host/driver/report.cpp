@@ -23,13 +23,14 @@ struct ModelValue {
 std::vector<ModelValue> values_of(const std::vector<Table>& tables, std::string_view name, std::string_view model,
                                   std::optional<double> scenario) {
   const auto [field, where] = detail::MetricName::parse(name);
+  const std::string meaning = detail::meaning_of(where);
   std::vector<ModelValue> found;
   for (const Table& table : tables) {
     if (!table.has(field) || !detail::names_metrics(table)) continue;
     for (std::int64_t row = 0; row < table.size(); ++row) {
       const bool in_scenario = !table.has("scenario") || table.number(row, "scenario") == scenario;
       if (in_scenario && table.slice(row).empty() && (model.empty() || table.text(row, "model") == model) &&
-          detail::where_of(table, row) == where) {
+          detail::meaning_of(detail::where_of(table, row)) == meaning) {
         found.push_back({table.text(row, "model"), table.number(row, field)});
       }
     }

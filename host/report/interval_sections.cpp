@@ -37,7 +37,10 @@ bool is_headline(const MetricName& name) {
          (name.where.find('=') != std::string::npos && is_one_of(name.column, {"precision", "recall", "fpr"}));
 }
 
-MetricName metric_in(const Table& table, Row row) { return MetricName::parse(table.text(row, "metric")); }
+MetricName metric_in(const Table& table, Row row) {
+  const auto [column, where] = MetricName::parse(table.text(row, "metric"));
+  return {column, meaning_of(where)};
+}
 
 bool is_observed(const Table& table, Row row) { return !table.has("scenario") || !table.number(row, "scenario"); }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include <scoresweep/error.hpp>
@@ -55,13 +56,16 @@ bool has_column(const Table& table, std::string_view column) {
   return names_metrics(table) && table.has(column) && is_measured(column);
 }
 
-/// The name of each table that would have the metric.
+/// The name of each table that would have the metric, and how it spells the metric's `where`.
+using Sources = std::map<std::string_view, std::string>;
+
 template <class AnyRequest>
-std::set<std::string_view> sources_of(const MetricName& name, const AnyRequest& request) {
-  std::set<std::string_view> sources;
+Sources sources_of(const MetricName& name, const AnyRequest& request) {
+  Sources sources;
   for (const Table& table : rehearse(request)) {
     for (std::int64_t row = 0; has_column(table, name.column) && row < table.size(); ++row) {
-      if (where_of(table, row) == name.where) sources.insert(table.name());
+      const std::string where = where_of(table, row);
+      if (meaning_of(where) == meaning_of(name.where)) sources.emplace(table.name(), where);
     }
   }
   return sources;
@@ -113,15 +117,18 @@ std::string advice_on(const std::string& column, const AnyRequest& request) {
   return column == "top_accuracy" ? "add --top" : "name a column, such as accuracy, f1@macro or recall@class=severe";
 }
 
+/// Returns the metric as the report will spell it.
 template <class AnyRequest>
-void provide(const std::string& metric, AnyRequest& request) {
+std::string provide(const std::string& metric, AnyRequest& request) {
   constexpr std::string_view kClass = "class=";
   MetricName name = MetricName::parse(metric);
-  if (const std::size_t at = name.where.find(kClass); at != std::string::npos) name.where.resize(at + kClass.size());
-  std::set<std::string_view> sources = sources_of(name, request);
+  const std::size_t at = name.where.find(kClass);
+  const std::string class_name = at == std::string::npos ? "" : name.where.substr(at + kClass.size());
+  name.where.resize(name.where.size() - class_name.size());
+  Sources sources = sources_of(name, request);
   for (AnyRequest& amended : sources.empty() ? amendments(name, request) : std::vector<AnyRequest>()) {
     amended.validate();
-    std::set<std::string_view> more = sources_of(name, amended);
+    Sources more = sources_of(name, amended);
     if (!more.empty()) request = std::move(amended);
     sources.merge(more);
   }
@@ -131,18 +138,21 @@ void provide(const std::string& metric, AnyRequest& request) {
     throw InputError(fmt::format("\"{}\" is both a partial ROC area and a partial PR area", metric),
                      "name raw or mcclish for the first, and step for the second");
   }
+  return MetricName{name.column, sources.begin()->second + class_name}.text();
 }
 
 template <class AnyRequest>
 AnyRequest with_needs_of_gates(AnyRequest request) {
   request.validate();
-  for (const Gate& gate : std::vector(request.uncertainty.require)) {
+  std::vector<Gate> gates = request.uncertainty.require;
+  for (Gate& gate : gates) {
     try {
-      provide(gate.metric, request);
+      gate.metric = provide(gate.metric, request);
     } catch (const InputError& error) {
       throw InputError(fmt::format("--require \"{}\": {}", gate.text, error.what()));
     }
   }
+  request.uncertainty.require = std::move(gates);
   return request;
 }
 

@@ -35,6 +35,29 @@ def test_a_gate_asks_for_what_it_needs(scoresweep, gate, table, value):
     assert "max-f1" in {row["rule"] for row in report["points"]}
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"), [("fpr=0.10", "fpr=0.1"), ("fpr=0.01", "FPR = 1e-2"), ("max_f1", "Max-F1")]
+)
+def test_an_earlier_rule_keeps_its_threshold_however_it_is_spelled(scoresweep, earlier, later):
+    columns = ("--label", "y", "--score", "s")
+    scoresweep.write("mon.csv", "y,s\n0,.1\n0,.2\n1,.8\n1,.9\n")
+    scoresweep.write("tue.csv", "y,s\n0,.1\n0,.2\n1,.3\n1,.4\n")
+    scoresweep("eval", "mon.csv", *columns, "--at", earlier, "--out", "mon")
+    tuesday = ("eval", "tue.csv", *columns, "--thresholds-from", "mon/report.json")
+    report = scoresweep.json(*tuesday, "--require", f"recall@{later}>=0.8", status=1)
+    assert checks(report) == [("s", {}, None, 0, False)]
+    assert [(row["rule"], row["threshold"]) for row in report["points"]] == [(earlier, 0.8)]
+    assert "is also a rule" in scoresweep.error(*tuesday, "--at", later)
+
+
+def test_a_gate_of_a_class_finds_its_rule_in_another_spelling(scoresweep):
+    scoresweep.write("in.csv", "y,p_a,p_A\na,.9,.1\na,.4,.6\nA,.3,.7\n")
+    asked = ("--at", "threshold=.50,threshold=0.5", "--require", "recall@Threshold=5e-1@class=a>=0")
+    report = scoresweep.json("classes", "in.csv", "--label", "y", "--score", "p_*", *asked)
+    assert [row["value"] for row in report["gates"]] == [0.5]
+    assert [row["rule"] for row in report["points"]] == ["threshold=.50"] * 2
+
+
 def test_a_bound_gets_its_interval_and_no_other(scoresweep):
     report = scoresweep.json(*EVAL, "--require", "average_precision.high<=0.9", status=1)
     assert [row["metric"] for row in report["intervals"]] == ["average_precision"] * 2
