@@ -24,6 +24,10 @@ std::set<std::string> spellings(const std::vector<std::string>& lists) {
   return values;
 }
 
+std::string yes_and_no_as_digits(const std::string& spelling) {
+  return spelling == "yes" ? "1" : spelling == "no" ? "0" : spelling;
+}
+
 }  // namespace
 
 std::string label_spelling(std::string_view text) {
@@ -53,8 +57,17 @@ Labels::Meaning Labels::meaning_of(const std::string& spelling) const {
   if (rest_are_negative_) return Meaning::negative;
   if (!negative_.empty()) return Meaning::unknown;
   if (!positive_.empty()) return Meaning::sole_negative;
-  if (spelling == "1" || spelling == "yes") return Meaning::positive;
-  return spelling == "0" || spelling == "-1" || spelling == "no" ? Meaning::sole_negative : Meaning::unknown;
+  const std::string digits = yes_and_no_as_digits(spelling);
+  return digits == "1" ? Meaning::positive : is_one_of(digits, {"0", "-1"}) ? Meaning::sole_negative : Meaning::unknown;
+}
+
+bool Labels::is_missing(std::string_view text) const { return meaning_of(label_spelling(text)) == Meaning::missing; }
+
+bool Labels::are_same(std::string_view a, std::string_view b) const {
+  const std::string first = label_spelling(a);
+  const std::string second = label_spelling(b);
+  return first == second ||
+         (yes_and_no_as_digits(first) == yes_and_no_as_digits(second) && meaning_of(first) == meaning_of(second));
 }
 
 void Labels::sight_positive(const std::string& spelling) {
@@ -64,7 +77,7 @@ void Labels::sight_positive(const std::string& spelling) {
 
 /// Batches come in any order, so the row at fault may be one that another thread has already passed.
 void Labels::sight_negative(const Named& column, Sighting sighting) {
-  if (positive_.empty() && sighting.spelling == "no") sighting.spelling = "0";
+  if (positive_.empty()) sighting.spelling = yes_and_no_as_digits(sighting.spelling);
   const std::scoped_lock lock(mutex_);
   const auto known = std::ranges::find(negatives_seen_, sighting.spelling, &Sighting::spelling);
   if (known == negatives_seen_.end()) {

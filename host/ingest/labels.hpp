@@ -37,6 +37,10 @@ class Labels {
   /// Sets `labels[row]` for the screen's rows. Several threads may call at once.
   void read(const Named& column, Screen& screen, Categories& categories, std::vector<std::uint8_t>& labels);
 
+  [[nodiscard]] bool is_missing(std::string_view text) const;
+  /// Whether two texts are one label, as `no` and `false` are unless the options put them on different sides.
+  [[nodiscard]] bool are_same(std::string_view a, std::string_view b) const;
+
   /// About values of --positive that no row had.
   [[nodiscard]] std::vector<Note> notes() const;
 

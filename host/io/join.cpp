@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ingest/collector.hpp"
+#include "ingest/labels.hpp"
 #include "io/id_matcher.hpp"
 #include "io/join_plan.hpp"
 #include "io/scan.hpp"
@@ -23,8 +24,12 @@ constexpr std::int64_t kBatchRows = 1 << 13;
 /// The joined rows, made a batch at a time from the held inputs.
 class Joined {
  public:
-  Joined(const FileJob& job, const JoinPlan& plan, HeldInputs held, Workers& workers)
-      : job_(job), plan_(plan), held_(std::move(held)), rows_(match_ids(job, held_, workers)) {}
+  Joined(const FileJob& job, const JoinPlan& plan, HeldInputs held, Workers& workers, FirstFault& faults)
+      : job_(job),
+        plan_(plan),
+        labels_(job.selection, faults),
+        held_(std::move(held)),
+        rows_(match_ids(job, held_, workers)) {}
 
   [[nodiscard]] std::int64_t size() const { return std::ssize(rows_.front()); }
 
@@ -50,7 +55,7 @@ class Joined {
     const std::int64_t row = fault.at.row;
     const std::vector<Origin>& origins = plan_.origins[fault.slot];
     const auto has_row = [&](int file) { return rows_[file][row].piece >= 0; };
-    auto origin = std::ranges::find_if(origins, [&](Origin of) { return !text_of(of, row).empty(); });
+    auto origin = std::ranges::find_if(origins, [&](Origin of) { return !is_missing(fault.slot, text_of(of, row)); });
     if (origin == origins.end()) origin = std::ranges::find_if(origins, has_row, &Origin::file);
     if (origin != origins.end())
       throw InputError(fmt::format("{}: {}", place(origin->file, row), fault.cause), fault.advice);
@@ -88,6 +93,17 @@ class Joined {
     return cells.is_text() ? cells.text(own.row) : std::string_view();
   }
 
+  [[nodiscard]] bool is_number(int slot) const { return !plan_.binding.columns.wanted()[slot].repeats; }
+
+  [[nodiscard]] bool is_missing(int slot, std::string_view text) const {
+    return plan_.is_label(slot) ? labels_.is_missing(text) : is_number(slot) ? means_no_number(text) : text.empty();
+  }
+
+  /// Whether two different texts in a column that several inputs have are the same value.
+  [[nodiscard]] bool agree(int slot, std::string_view a, std::string_view b) const {
+    return plan_.is_label(slot) ? labels_.are_same(a, b) : is_number(slot) && label_spelling(a) == label_spelling(b);
+  }
+
   Cells gather_floats(Origin origin, const CellBatch& batch, std::vector<double>& storage) const {
     const int width = width_of(origin);
     storage.resize(batch.size);
@@ -111,7 +127,11 @@ class Joined {
       for (std::int64_t row = 0; row < batch.size; ++row) {
         const std::string_view text = text_of(origin, batch.start.row + row);
         if (texts[row].empty()) texts[row] = text;
-        if (text.empty() || text == texts[row] || plan_.agree(slot, text, texts[row])) continue;
+        if (text.empty() || text == texts[row] || agree(slot, text, texts[row]) || is_missing(slot, text)) continue;
+        if (is_missing(slot, texts[row])) {
+          texts[row] = text;
+          continue;
+        }
         faults.report({batch.at(row),
                        fmt::format("column {} has {} for the id {}, but {} has {}",
                                    in_quotes(plan_.binding.columns.field(slot).name), in_quotes(texts[row]),
@@ -126,6 +146,7 @@ class Joined {
 
   const FileJob& job_;
   const JoinPlan& plan_;
+  Labels labels_;
   HeldInputs held_;
   std::vector<std::vector<HeldRows::Row>> rows_;
 };
@@ -174,7 +195,8 @@ Report evaluate_joined(const FileJob& job, const ReadOptions& options, const Eva
   auto workers = std::make_unique<Workers>(job.execution.threads);
   Collector collector(job.selection, plan.binding, plan.lower, workers->count(), store, faults);
   {
-    const Joined joined(job, plan, hold_inputs(job, plan, std::move(headers), std::move(sources), *workers), *workers);
+    const Joined joined(job, plan, hold_inputs(job, plan, std::move(headers), std::move(sources), *workers), *workers,
+                        faults);
     workers->run((joined.size() + kBatchRows - 1) / kBatchRows, [&](std::int64_t index, int worker) {
       if (!faults.is_before({.row = index * kBatchRows})) joined.emit(index * kBatchRows, collector, faults, worker);
     });

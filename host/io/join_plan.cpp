@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "ingest/labels.hpp"
 #include "io/source.hpp"
 #include "support/text.hpp"
 
@@ -69,11 +68,9 @@ JoinPlan::JoinPlan(const FileJob& job, const std::vector<Header>& headers)
   split_shared_sets(job);
 }
 
-bool JoinPlan::agree(int slot, std::string_view a, std::string_view b) const {
-  const bool is_label =
-      are_classes_ ? !binding.label && std::ranges::count(binding.class_sets.front().columns, slot, &Named::slot) > 0
-                   : binding.label && binding.label->slot == slot;
-  return (is_label || !binding.columns.wanted()[slot].repeats) && label_spelling(a) == label_spelling(b);
+bool JoinPlan::is_label(int slot) const {
+  return are_classes_ ? !binding.label && std::ranges::count(binding.class_sets.front().columns, slot, &Named::slot) > 0
+                      : binding.label && binding.label->slot == slot;
 }
 
 std::vector<JoinPlan::Form> JoinPlan::forms(int file) const {

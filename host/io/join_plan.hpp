@@ -23,8 +23,8 @@ struct JoinPlan {
   /// False for a score column that several inputs have: each of its models has a slot of its own.
   [[nodiscard]] bool is_used(int slot) const { return !origins[slot].empty(); }
 
-  /// Whether two spellings in a column that several inputs have are the same value.
-  [[nodiscard]] bool agree(int slot, std::string_view a, std::string_view b) const;
+  /// Whether the slot holds labels that are positive or negative, and not the names of classes.
+  [[nodiscard]] bool is_label(int slot) const;
 
   /// How each slot of an input is held. Those that are compared with other inputs' are text.
   [[nodiscard]] std::vector<Form> forms(int file) const;

@@ -86,6 +86,20 @@ def test_a_join_that_is_refused(scoresweep, scored, cause):
     assert cause in scoresweep.error(*join(scoresweep, {"truth.csv": "id,y\na,1\nb,0\n", "scored.csv": scored}))
 
 
+def test_labels_and_weights_agree_as_they_are_read(scoresweep):
+    truth = "id,y,w\n1,NA,1\n2,no,NA\n3,Yes,4\n4,1,8\n5,NA,16\n"
+    scored = "id,y,w,s\n1,false,1,0\n2,false,2,0\n3,true,None,1\n4,null,8.0,1\n5,NaN,16,1\n"
+    arguments = join(scoresweep, {"truth.csv": truth, "scored.csv": scored})
+    summary = scoresweep.json(*arguments, "--weight", "w", "--drop-missing")["summary"][0]
+    assert (summary["positives"], summary["negatives"]) == (12, 3)
+
+
+@pytest.mark.parametrize(("first", "second"), [("yes", "true"), ("NA", "yes")])
+def test_labels_that_the_options_tell_apart_disagree(scoresweep, first, second):
+    arguments = join(scoresweep, {"a.csv": f"id,y\n1,{first}\n", "b.csv": f"id,y,s\n1,{second},0\n"})
+    assert "must not disagree" in scoresweep.error(*arguments, "--positive", "yes")
+
+
 @pytest.mark.parametrize("id", [0, -(2**63), 2**64 - 1, 2**64])
 def test_a_repeated_number_is_named(scoresweep, id):
     arguments = join(scoresweep, {"truth.csv": f"id,y\n{id},1\n5,0\n", "scored.csv": f"id,s\n{id},1\n{id},0\n"})
