@@ -119,6 +119,7 @@ add_library(scoresweep_ingest STATIC
   ingest/dropped.cpp
   ingest/fault.cpp
   ingest/id_numbers.cpp
+  ingest/instant.cpp
   ingest/labels.cpp
   ingest/lists.cpp
   ingest/numbers.cpp

@@ -147,7 +147,7 @@ void Collector::refuse_no_rows() const {
   if (rows_read_ == 0) throw InputError("the input has no rows");
   if (rows_matched_ == 0) {
     throw InputError(fmt::format("no rows meet --where, of {} read", with_commas(rows_read_)),
-                     "values are compared as typed, and case matters");
+                     "text is compared as typed: case matters, and 007 is not 7");
   }
   if (dropped_.count() > 0) {
     throw InputError(fmt::format("no rows are left: --drop-missing left out {}", with_commas(dropped_.count())),

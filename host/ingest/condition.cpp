@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include <scoresweep/error.hpp>
 
@@ -24,40 +25,57 @@ std::size_t find_sign(std::string_view typed, const Columns& columns) {
   return first;
 }
 
-/// One spelling for what writers spell in several ways. Other text stays as typed, so 007 is not 7.
-std::string spelling(std::string_view text) {
-  text = trim(text);
-  const std::string lowered = lower_case(text);
-  if (lowered == "true" || lowered == "false") return lowered == "true" ? "1" : "0";
-  if (lowered == "null") return "";
-  const std::size_t point = text.find_last_not_of('0');
-  if (point > 0 && point < text.size() && text[point] == '.' && parse_number(text)) text = text.substr(0, point);
-  return std::string(text);
+/// A cell that cannot be compared with what was typed.
+struct Mismatch {
+  std::string_view cell_is;
+  std::string_view value_is;
+};
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+std::string_view without_null(std::string_view text) {
+  return text.size() == 4 && lower_case(text) == "null" ? "" : text;
 }
 
-/// Text as it is ordered. A date, or a date and time in ISO 8601, is filled up to 2027-01-02 00:00:00.
-std::string sort_key(std::string_view text) {
-  constexpr std::string_view kMidnight = "0000-00-00 00:00:00";
-  std::string key(text);
-  if (key.size() < 10 || key[4] != '-' || key[7] != '-') return key;
-  if (key.ends_with('Z')) key.pop_back();
-  if (key.size() > 10 && key[10] == 'T') key[10] = ' ';
-  return key.append(kMidnight.substr(std::min(key.size(), kMidnight.size())));
+/// For = and !=. With zeros in front it is a code, so 007 is not 7.
+std::optional<double> listed_number(std::string_view text, bool decimal_commas = false) {
+  const std::string_view digits = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+  if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) return std::nullopt;
+  const std::optional<double> number = number_in(text, decimal_commas);
+  return number && !std::isnan(*number) ? number : std::nullopt;
 }
 
-/// A typed number as a column of this type would hold it.
+/// A number as a column of this type would hold it.
 double as_stored(double number, const Cells& cells) {
   if (cells.dictionary) return as_stored(number, *cells.dictionary);
   return cells.kind == Cells::Kind::floating ? ScoreOrder{cells.floats().type}.rounded(number) : number;
 }
 
-/// Tells apart whole numbers that are the same as doubles, such as times in nanoseconds.
-std::partial_ordering compare_whole(std::string_view a, std::string_view b) {
-  const auto whole = [](std::string_view text) {
-    return text.find_first_not_of("0123456789", text.starts_with('-')) == std::string_view::npos;
+/// Whether cells that differ may all read as this double, as times in nanoseconds do.
+bool is_inexact(double number, const Cells& cells) {
+  if (cells.dictionary) return is_inexact(number, *cells.dictionary);
+  return std::abs(number) >= 0x1p53 && std::isfinite(number) && cells.kind != Cells::Kind::floating;
+}
+
+/// Orders two texts that both read as such a double.
+std::partial_ordering compare_digits(std::string_view a, std::string_view b, double number) {
+  const auto size_of = [number](std::string_view text) {
+    std::string whole =
+        text.find_first_of("eE") == std::string_view::npos ? std::string(text) : fmt::format("{:.0f}", number);
+    whole.erase(0, whole.find_first_of("123456789"));
+    const std::size_t mark = std::min(whole.find_first_not_of("0123456789"), whole.size());
+    std::string fraction = whole.substr(std::min(mark + 1, whole.size()));
+    fraction.erase(fraction.find_last_of("123456789") + 1);
+    return std::tuple(mark, whole.substr(0, mark), fraction);
   };
-  if (!whole(a) || !whole(b) || a.size() != b.size()) return std::partial_ordering::equivalent;
-  return a.starts_with('-') ? b <=> a : a <=> b;
+  return number < 0 ? size_of(b) <=> size_of(a) : size_of(a) <=> size_of(b);
+}
+
+/// Whether one is a month or a day, and the other begins as one does: 2027-01 and 2027-01-02-part3 sort right as text.
+bool sort_as_dates(std::string_view a, std::string_view b) {
+  const auto has_month = [](std::string_view text) { return instant_in(std::string(text.substr(0, 7)) + "-01"); };
+  const std::string_view shorter = a.size() < b.size() ? a : b;
+  return has_month(a) && has_month(b) && (shorter.size() == 7 || (shorter.size() == 10 && instant_in(shorter)));
 }
 
 }  // namespace
@@ -73,16 +91,33 @@ Condition::Condition(std::string_view typed, Columns& columns) : typed_(typed) {
   above_ = sign[0] == '>' || sign[0] == '!';
   equal_ = sign.ends_with('=') && sign[0] != '!';
   value_ = trim(typed.substr(at + sign.size()));
-  column_ = columns.one(trim(typed.substr(0, at)), "where", below_ == above_);
-  if (below_ != above_ && value_.empty()) throw InputError(fmt::format("--where {} lacks a value", in_quotes(typed)));
+  column_ = columns.one(trim(typed.substr(0, at)), "where", !is_ordered());
+  is_ordered() ? read_bound() : read_list();
+}
 
-  std::vector<std::string_view> values = split(value_, ',');
-  values.push_back(value_);  // which may be one value with a comma in it
-  for (const std::string_view value : values) {
-    listed_.push_back(spelling(value));
-    if (const auto number = parse_number(value)) listed_numbers_.push_back(*number);
+void Condition::read_bound() {
+  if (value_.empty()) throw InputError(fmt::format("--where {} lacks a value", in_quotes(typed_)));
+  if (could_be_thousands(value_, ',')) {
+    throw InputError(fmt::format("in --where {}, the comma could set off thousands or a fraction", in_quotes(typed_)),
+                     "type the number as in 1250 or 1.25");
   }
-  std::ranges::sort(listed_);
+  if (const auto number = number_in(value_)) numbers_.emplace_back(*number, value_);
+  if (const auto instant = instant_in(value_)) instants_.push_back(*instant);
+}
+
+void Condition::read_list() {
+  texts_.push_back(value_);  // which may be one value with a comma in it
+  std::string_view previous;
+  for (const std::string_view value : split(value_, ',')) {
+    texts_.emplace_back(without_null(value));
+    if (const auto number = listed_number(value)) numbers_.emplace_back(*number, value);
+    if (const auto instant = instant_in(value)) instants_.push_back(*instant);
+    may_be_fraction_ |= !previous.empty() && !value.empty() && parse_number(fmt::format("{}.{}", previous, value));
+    previous = value;
+  }
+  std::ranges::sort(texts_);
+  std::ranges::sort(numbers_);
+  std::ranges::sort(instants_);
 }
 
 bool Condition::accepts(std::partial_ordering order) const {
@@ -90,12 +125,30 @@ bool Condition::accepts(std::partial_ordering order) const {
 }
 
 bool Condition::is_listed(std::string_view text, const Cells& cells) const {
-  if (std::ranges::binary_search(listed_, spelling(text))) return true;
-  if (cells.kind != Cells::Kind::floating && cells.kind != Cells::Kind::decimal) return false;
-  const std::optional<double> number = parse_number(text);
-  return number && std::ranges::any_of(listed_numbers_, [&](double listed) {
-           return as_stored(listed, cells) == as_stored(*number, cells);
-         });
+  if (may_be_fraction_ && text.find(',') != std::string_view::npos && number_in(text, cells.decimal_commas)) {
+    throw Mismatch{"a number with a comma", "a list or a fraction: type points, as in 1.5 or 1.0,5.0"};
+  }
+  if (std::ranges::binary_search(texts_, without_null(text))) return true;
+  if (const auto instant = instant_in(text)) return std::ranges::binary_search(instants_, *instant);
+  const std::optional<double> number = numbers_.empty() ? std::nullopt : listed_number(text, cells.decimal_commas);
+  if (!number) return false;
+  const auto stored = [&](const auto& listed) { return as_stored(listed.first, cells); };
+  return std::ranges::any_of(std::ranges::equal_range(numbers_, as_stored(*number, cells), {}, stored),
+                             [&](const auto& listed) {
+                               return !is_inexact(*number, cells) || compare_digits(text, listed.second, *number) == 0;
+                             });
+}
+
+bool Condition::is_within_bound(std::string_view text, const Cells& cells) const {
+  const std::optional<Instant> instant = instant_in(text);
+  if (instant && !instants_.empty()) return accepts(*instant <=> instants_.front());
+  if (instants_.empty() ? text.empty() : means_no_number(text)) return false;
+  if (std::ranges::any_of(text, is_digit) && number_in(text, cells.decimal_commas)) throw Mismatch{"a number", "text"};
+  if ((instant || !instants_.empty()) && !sort_as_dates(text, value_)) {
+    throw instant ? Mismatch{"a time", "text: type a time as in 2027-01-02T09:30+01:00"}
+                  : Mismatch{"not a time in ISO 8601", "a time"};
+  }
+  return accepts(text <=> value_);
 }
 
 void Condition::refuse(const CellBatch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
@@ -106,10 +159,10 @@ void Condition::refuse(const CellBatch& batch, std::int32_t row, FirstFault& fau
                  fmt::format("--where {} compares it with {}", in_quotes(typed_), value_is), column_.slot});
 }
 
-void Condition::narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& numbers, FirstFault& faults,
-                                 double bound) const {
+void Condition::narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& numbers, FirstFault& faults) const {
   const Cells& cells = batch.columns[column_.slot];
-  const bool may_be_inexact = std::abs(bound) >= 0x1p53 && cells.kind != Cells::Kind::floating;
+  const double bound = as_stored(numbers_.front().first, cells);
+  const bool may_be_inexact = is_inexact(bound, cells);
   bool reported = false;
   std::size_t kept = 0;
   with_reader(numbers.read(cells), [&](auto number_at) {
@@ -117,7 +170,7 @@ void Condition::narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& nu
       const auto number = static_cast<double>(number_at(row));
       // No branch depends on the comparison, which no processor could predict.
       bool passes = (below_ & (number < bound)) | (equal_ & (number == bound)) | (above_ & (number > bound));
-      if (may_be_inexact && number == bound) passes = accepts(compare_whole(text_at(cells, row), value_));
+      if (may_be_inexact && number == bound) passes = accepts(compare_digits(text_at(cells, row), value_, bound));
       if (std::isnan(number) && !reported && !means_no_number(text_at(cells, row))) {
         reported = true;
         refuse(batch, row, faults, "not a number", "a number");
@@ -131,19 +184,16 @@ void Condition::narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& nu
 
 void Condition::narrow(const CellBatch& batch, Rows& rows, Categories& categories, Numbers& numbers,
                        FirstFault& faults) const {
+  if (is_ordered() && !numbers_.empty()) return narrow_by_number(batch, rows, numbers, faults);
   const Cells& cells = batch.columns[column_.slot];
-  const bool ordered = below_ != above_;
-  if (const auto number = parse_number(value_); ordered && number) {
-    return narrow_by_number(batch, rows, numbers, faults, as_stored(*number, cells));
-  }
-  const std::string bound = sort_key(value_);
   categories.read(cells, rows);
   std::vector<std::uint8_t> passes(categories.size());
   for (int category = 0; category < categories.size(); ++category) {
-    const std::string_view text = categories.text(category);
-    passes[category] = ordered ? !text.empty() && accepts(sort_key(text) <=> bound) : is_listed(text, cells) == equal_;
-    if (ordered && parse_number(text) && !means_no_number(text)) {
-      refuse(batch, rows[categories.first(category)], faults, "a number", "text");
+    const std::string_view text = trim(categories.text(category));
+    try {
+      passes[category] = is_ordered() ? is_within_bound(text, cells) : is_listed(text, cells) == equal_;
+    } catch (const Mismatch& mismatch) {
+      refuse(batch, rows[categories.first(category)], faults, mismatch.cell_is, mismatch.value_is);
       break;
     }
   }

@@ -1,19 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ingest/categories.hpp"
 #include "ingest/columns.hpp"
 #include "ingest/fault.hpp"
+#include "ingest/instant.hpp"
 #include "ingest/numbers.hpp"
 
 namespace scoresweep::detail {
 
-/// One --where.
+/// One --where. A cell and a typed value are compared as numbers if both read as numbers, as times if both read as
+/// times, and else as text. They are read from their text, so the format of a file and a join make no difference.
 class Condition {
  public:
   /// Throws InputError.
@@ -23,11 +25,16 @@ class Condition {
   void narrow(const CellBatch& batch, Rows& rows, Categories& categories, Numbers& numbers, FirstFault& faults) const;
 
  private:
-  [[nodiscard]] bool is_listed(std::string_view text, const Cells& cells) const;
+  void read_bound();
+  void read_list();
+  [[nodiscard]] bool is_ordered() const { return below_ != above_; }
   [[nodiscard]] bool accepts(std::partial_ordering order) const;
+  /// These two throw Mismatch.
+  [[nodiscard]] bool is_listed(std::string_view text, const Cells& cells) const;
+  [[nodiscard]] bool is_within_bound(std::string_view text, const Cells& cells) const;
   void refuse(const CellBatch& batch, std::int32_t row, FirstFault& faults, std::string_view cell_is,
               std::string_view value_is) const;
-  void narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& numbers, FirstFault& faults, double bound) const;
+  void narrow_by_number(const CellBatch& batch, Rows& rows, Numbers& numbers, FirstFault& faults) const;
 
   Named column_;
   std::string typed_;
@@ -35,8 +42,11 @@ class Condition {
   bool equal_ = false;
   bool above_ = false;
   std::string value_;
-  std::vector<std::string> listed_;  // sorted
-  std::vector<double> listed_numbers_;
+  // What the bound, or each listed value, reads as. All are sorted.
+  std::vector<std::string> texts_;
+  std::vector<std::pair<double, std::string>> numbers_;
+  std::vector<Instant> instants_;
+  bool may_be_fraction_ = false;  // a comma of the list stands between digits
 };
 
 }  // namespace scoresweep::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace scoresweep::detail {
+
+/// Nanoseconds since 1970.
+using Instant = __int128;
+
+/// The whole of `text` as an ISO 8601 date, or date and time. A time without an offset is in UTC.
+std::optional<Instant> instant_in(std::string_view text);
+
+}  // namespace scoresweep::detail
