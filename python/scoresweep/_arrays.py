@@ -1,6 +1,8 @@
 """From whatever holds a column to the native module's view of it."""
 
 import re
+import uuid
+from datetime import datetime, timezone
 from typing import Any
 
 import numpy as np
@@ -47,6 +49,15 @@ class Importer:
         return Array(_devices.export(array, self.stream, self._is_torch_stream))
 
 
+def as_in_a_file(value: Any) -> Any:
+    """A time with a zone in UTC, and 16 bytes that are no text as the UUID that pandas and Arrow hand over so."""
+    if isinstance(value, datetime) and value.tzinfo is not None:
+        return value.astimezone(timezone.utc).replace(tzinfo=None)
+    if isinstance(value, bytes) and len(value) == 16 and not value.decode(errors="surrogateescape").isprintable():
+        return uuid.UUID(bytes=value)
+    return value
+
+
 def _with_mask(array: Array, missing: NDArray[np.bool_]) -> Array:
     return array.with_validity(np.packbits(~missing, bitorder="little")) if missing.any() else array
 
@@ -59,7 +70,9 @@ def _view_on_host(array: NDArray[Any]) -> Array:
     if array.dtype.kind in "Mm":  # as the command writes them
         return Array.of_objects([re.sub(r"^NaT$|\.0+$", "", text).replace("T", " ") for text in array.astype(str)])
     if array.dtype.kind in "OSTU":
-        return Array.of_objects(array.tolist())
+        objects = array.tolist()
+        is_plain = not any(issubclass(kind, datetime | bytes) for kind in set(map(type, objects)))
+        return Array.of_objects(objects if is_plain else list(map(as_in_a_file, objects)))
     dtype = array.dtype.newbyteorder("=")
     if dtype not in PLAIN_TYPES:
         raise ValueError(f"values of type {dtype} cannot be evaluated\nconvert them to float64, integers or text")

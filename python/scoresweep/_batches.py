@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from . import _devices
 from ._columns import LARGEST_EXACT, as_array, as_host_array, as_numbers, factorize_array
 from ._inputs import named_columns
+from ._matrices import class_name
 
 # On a GPU, stands for a label that a byte cannot hold. Looking for one at once would mean waiting for the device.
 _UNFIT_LABEL = -128
@@ -18,7 +19,8 @@ def as_batch(data: Any, rows: int | None = None) -> Any:
     """On the GPU or in NumPy, and not yet copied. A single value is one row, and a matrix of one column that column."""
     array = as_array(data)
     if isinstance(array, np.ma.MaskedArray):
-        array = np.where(array.mask, np.array(None), array.data) if np.ma.is_masked(array) else array.data
+        missing = np.array(None, array.dtype if array.dtype.kind in "fMm" else object)  # NaN or NaT keeps the type
+        array = np.where(array.mask, missing, array.data) if np.ma.is_masked(array) else array.data
     if array.ndim == 2 and array.shape[1] == 1 and rows in (None, len(array)):
         return array[:, 0]
     return array if array.ndim else array[None]
@@ -26,7 +28,7 @@ def as_batch(data: Any, rows: int | None = None) -> Any:
 
 def as_class_batch(data: Any) -> Any:
     """A frame becomes a structured array, which keeps the names of its classes."""
-    named = named_columns(data)
+    named = named_columns(data, class_name)
     if named is None or len(named) < 2:
         return as_batch(as_numbers(data))
     return np.asarray(np.rec.fromarrays([as_batch(column) for _, column in named], names=[name for name, _ in named]))

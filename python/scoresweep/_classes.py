@@ -1,14 +1,18 @@
 """Multiclass and multilabel evaluation."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ._arrays import Importer
-from ._columns import as_array, as_host_array, as_numbers, name_of
+from ._columns import as_array, as_host_array, name_of
 from ._core import Array, ClassJob
 from ._devices import is_on_gpu
 from ._inputs import frame_options, frame_source, import_others, name_lower, named_columns
 from ._labels import Labels, classes_of
+from ._matrices import Matrix, Names, align, class_name, labels_of_columns, marks_of_columns, positions
 from ._report import Report
 
 # Its name, and a column for each class of either scores or predictions.
@@ -49,6 +53,8 @@ def evaluate_classes(
     scored, predicted = _models(scores, "score"), _models(pred, "pred")
     if "lower" in options:
         name_lower(options, options.get("score") or list(scored))
+    if (only := options.get("only")) is not None:
+        options["only"] = [*map(class_name, only if np.iterable(only) and not isinstance(only, str) else [only])]
     if "label" in options or (scores is None and pred is None):
         if scores is not None or classes is not None:
             raise TypeError("label names a column of a frame, so the scores and their classes are named by score")
@@ -58,22 +64,22 @@ def evaluate_classes(
     job = ClassJob(options, areas, micro_areas, confusion, curves)
     job.check_for_arrays()
     importer = Importer()
-    width = _width(labels)
-    if width == 1:
+    multilabel = _width(labels) > 1
+    if not multilabel:
         predicted = dict(named_columns(pred) or predicted)
-    if classes is None:
-        classes = _classes_of_frames([*([labels, *predicted.values()] if width > 1 else []), *scored.values()])
-    models: list[Model] = [(name, _matrix(data, name, classes, importer), []) for name, data in scored.items()]
+    names: Names | None = None if classes is None else [class_name(label) for label in classes]
+    matrices = [Matrix(data, name, importer) for name, data in scored.items()]
     columns = [("labels", labels), *predicted.items()]
-    if width > 1:
-        classes = range(width) if classes is None else classes
-        truth, *guesses = (_matrix(data, name, classes, importer) for name, data in columns)
+    if multilabel:
+        marks = [Matrix(data, name, importer) for name, data in columns]
+        names, order, aligned = align(marks + matrices, names, partial(marks_of_columns, marks[0]))
+        names = names or positions(len(order))
     else:
-        classes, numbered = _number_classes(columns, classes, len(models[0][1]) if models else None, weight)
-        truth, *guesses = ([importer.column(column, "labels")] for column in numbered)
-    models = [(name, [], guess) for name, guess in zip(predicted, guesses, strict=True)] + models
-    others = import_others(weight, by, group, importer)
-    return Report(job.on_arrays([_as_text(name) for name in classes], truth, models, width > 1, others))
+        names, numbered, aligned = _number_classes(columns, names, matrices, weight)
+        aligned = [[importer.column(column, "labels")] for column in numbered] + aligned
+    models: list[Model] = [(name, [], guess) for name, guess in zip(predicted, aligned[1 : len(columns)], strict=True)]
+    models += [(name, matrix, []) for name, matrix in zip(scored, aligned[len(columns) :], strict=True)]
+    return Report(job.on_arrays(names, aligned[0], models, multilabel, import_others(weight, by, group, importer)))
 
 
 def _models(data: Any, name: str) -> dict[str, Any]:
@@ -89,65 +95,24 @@ def _width(labels: Any) -> int:
     return int(shape[1]) if len(shape) == 2 else 1
 
 
-def _classes_of_frames(matrices: list[Any]) -> list[str] | None:
-    """The names of their columns, unless those are only the positions."""
-    headers = [[name for name, _ in named_columns(matrix) or []] for matrix in matrices]
-    headers = [names for names in headers if names != list(map(str, range(len(names))))]
-    for names in headers:
-        if set(names) != set(headers[0]):
-            raise ValueError(
-                f"one frame has the columns {headers[0]}, and another {names}\n"
-                "name them alike, or give classes= to pair them by position"
-            )
-    return headers[0] if headers else None
-
-
-def _as_text(label: Any) -> str:
-    """As the command reads it from a file."""
-    label = label.item() if hasattr(label, "item") else label
-    if isinstance(label, bool):
-        return str(label).lower()
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
-
-
-def _matrix(data: Any, what: str, classes: Sequence[Any] | None, importer: Importer) -> list[Array]:
-    """A column for each class. Those of a frame are matched by name, if it has the classes' names."""
-    if (named := named_columns(data)) is not None:
-        order = {_as_text(name): position for position, name in enumerate(() if classes is None else classes)}
-        if sorted(order) == sorted(name for name, _ in named):
-            named.sort(key=lambda column: order[column[0]])
-        return [importer.column(column, what) for _, column in named]
-    matrix = as_numbers(data)
-    if matrix.ndim != 2:
-        raise ValueError(
-            f"{what} has the shape {tuple(matrix.shape)}, but must be rows x classes\n"
-            "give predicted classes as pred=, and several models as a dict; for one score a row, use evaluate"
-        )
-    return importer.columns(matrix, 1)
-
-
 def _number_classes(
-    columns: list[tuple[str, Any]], classes: Sequence[Any] | None, width: int | None, weight: Any
-) -> tuple[Sequence[Any], list[Any]]:
-    """The classes, and the columns as positions among them. `width` is that of the scores, if there are any."""
-    by_position = classes is None or (isinstance(classes, range) and classes == range(len(classes)))
-    if width and by_position and all(_are_positions_on_gpu(data, width) for _, data in columns):
-        return range(width) if classes is None else classes, [data for _, data in columns]
+    columns: list[tuple[str, Any]], names: Names | None, matrices: list[Matrix], weight: Any
+) -> tuple[Names, list[Any], list[list[Array]]]:
+    """The classes, the columns as positions among them, and the scores in their order."""
+    plain = positions(len(matrices[0].columns)) if matrices else []
+    by_position = plain and names in (None, plain) and not any(matrix.names for matrix in matrices)
+    if by_position and all(_are_positions_on_gpu(data, len(plain)) for _, data in columns):
+        return plain, [data for _, data in columns], [matrix.columns for matrix in matrices]
     labelled = [Labels(_without_padding(data, weight), name) for name, data in columns]
     if any(column.multilabel for column in labelled):
         raise ValueError("pred is a matrix, but labels has one class for each row\ngive several models as a dict")
     present = classes_of(*labelled)
     if "" in present:
         raise ValueError("a class is empty text, which is a missing value\nleave out those rows, or name the class")
-    count = (width or 0) if classes is None else len(classes)
-    are_positions = all(type(label) is int and 0 <= label < count for label in present)
-    if classes is None:
-        classes = range(count) if are_positions else _in_sorted_order(present, width)
-    by_text = {_as_text(label): label for label in present}
-    order: Sequence[Any] = [by_text.pop(name, name) for name in map(_as_text, classes)]
-    if are_positions and len(by_text) == len(present) and not any(str(name).lstrip("-").isdigit() for name in order):
-        order = range(count)
-    return classes, [column.positions(order) for column in labelled]
+    if names is None and not matrices:
+        return [class_name(label) for label in present], [column.positions(present) for column in labelled], []
+    names, order, aligned = align(matrices, names, partial(labels_of_columns, present))
+    return names or [class_name(label) for label in order], [column.positions(order) for column in labelled], aligned
 
 
 def _are_positions_on_gpu(labels: Any, width: int) -> bool:
@@ -155,16 +120,6 @@ def _are_positions_on_gpu(labels: Any, width: int) -> bool:
     if not is_on_gpu(labels) or "int" not in str(labels.dtype) or 0 in labels.shape:
         return False
     return not hasattr(labels, "min") or 0 <= int(labels.min()) <= int(labels.max()) < width
-
-
-def _in_sorted_order(present: list[Any], width: int | None) -> list[Any]:
-    if width == 2 and isinstance(present[0], bool):
-        return [False, True]
-    if width not in (None, len(present)):
-        raise ValueError(f"the scores have {width} columns, but the labels are {present}\nname them with classes=")
-    if width and all(str(label).isdecimal() for label in present) and present != sorted(present, key=int):
-        raise ValueError("the labels are numbers as text, which sort in two ways\nname the columns with classes=")
-    return present
 
 
 def _without_padding(labels: Any, weight: Any) -> Any:

@@ -29,6 +29,8 @@ def as_array(data: Any) -> Any:
         return _from_list(data)
     if _is_pandas(data):
         return _from_pandas(data)
+    if _is_arrow(data) and str(data.type).startswith(("dictionary<values=float", "dictionary<values=halffloat")):
+        data = data.cast(data.type.value_type)  # as objects they would become float64
     if _would_lose_nulls(data):
         return _as_objects(data.to_list() if is_from(data, "polars", "Series") else data.to_pylist())
     if is_on_gpu(data):
@@ -55,11 +57,12 @@ def factorize(data: Any) -> tuple[NDArray[Any], NDArray[Any]] | None:
 
     A missing value is at -1, or is one of the values. No object is made for each row.
     """
-    if _is_pandas(data) and data.dtype == object:
+    if (_is_pandas(data) or is_from(data, "polars", "Series")) and str(data.dtype).lower() == "object":
         return factorize_array(np.asarray(data))
     if _is_pandas(data) and data.dtype.kind not in "biuf":
-        codes, values = data.factorize()
-        return codes, _as_objects(values.tolist())
+        with contextlib.suppress(NotImplementedError):  # Arrow cannot for all types, such as UUIDs
+            codes, values = data.factorize()
+            return codes, _as_objects(values.tolist()) if _narrow_floats(values) is None else _from_pandas(values)
     if is_from(data, "polars", "Series") and str(data.dtype).startswith(("String", "Categorical", "Enum")):
         values = data.unique().drop_nulls().cast(str)
         codes = data.cast(sys.modules["polars"].Enum(values)).to_physical().cast(int).fill_null(-1)
@@ -113,6 +116,14 @@ def _from_list(values: list[Any] | tuple[Any, ...]) -> NDArray[Any]:
     return array
 
 
+def _narrow_floats(column: Any) -> np.dtype[Any] | None:
+    """The type of the values within pandas' categories or sparse column, if as objects they would become float64."""
+    with contextlib.suppress(NotImplementedError):
+        if (inner := np.asarray(getattr(column, "array", column)[:0]).dtype) in (np.float16, np.float32):
+            return np.dtype(inner.name)
+    return None
+
+
 def _from_pandas(column: Any) -> NDArray[Any]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return np.asarray(column.to_numpy())
@@ -120,5 +131,7 @@ def _from_pandas(column: Any) -> NDArray[Any]:
     numbers = getattr(column.dtype, "numpy_dtype", None)
     if numbers is not None and numbers.kind in "biuf":
         return np.ma.masked_array(column.to_numpy(numbers, na_value=numbers.type(0)), missing)
+    if (floats := _narrow_floats(column)) is not None:
+        return np.asarray(column.to_numpy(floats, na_value=np.nan))
     values: NDArray[Any] = np.asarray(column.astype(object))
     return np.where(missing, np.array(None), values) if missing.any() else values

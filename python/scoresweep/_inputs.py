@@ -15,12 +15,12 @@ Named = list[tuple[str, Any]]
 Others = tuple[Array | None, Sequence[Sequence[tuple[str, Array]]], Array | None, int]
 
 
-def named_columns(data: Any) -> Named | None:
+def named_columns(data: Any, spell: Callable[[Any], str] = str) -> Named | None:
     """The columns of a dict, a frame or a structured array."""
     if isinstance(data, np.ndarray):
         names = None if data.dtype == BFLOAT16 else data.dtype.names
     elif isinstance(data, Mapping) or is_from(data, "pandas", "DataFrame"):
-        return [(str(name), column) for name, column in data.items()]
+        return [(spell(name), column) for name, column in data.items()]
     else:
         names = data.columns if is_from(data, "polars", "DataFrame") else getattr(data, "column_names", None)
     return None if names is None else [(name, data[name]) for name in names]
@@ -95,10 +95,12 @@ def frame_source(frame: Any) -> object:
     """An Arrow stream's capsule, or else the names of the columns and a function that gives the Array of one."""
     if is_from(frame, "pandas", "DataFrame"):
         return _source_of(list(map(str, frame.columns.tolist())), lambda at: frame.iloc[:, at])
-    if isinstance(frame, Mapping | np.ndarray) and (named := named_columns(frame)) is not None:
-        return _source_of([name for name, _ in named], lambda at: named[at][1])
     if is_from(frame, "polars", "LazyFrame"):
         frame = frame.collect()
+    # Polars would stream the addresses of its Python objects.
+    has_objects = is_from(frame, "polars", "DataFrame") and "Object" in map(str, frame.dtypes)
+    if (has_objects or isinstance(frame, Mapping | np.ndarray)) and (named := named_columns(frame)) is not None:
+        return _source_of([name for name, _ in named], lambda at: named[at][1])
     if is_from(frame, "pyarrow.dataset", "Dataset"):
         frame = frame.scanner()
     if is_from(frame, "pyarrow.dataset", "Scanner"):

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from enum import Enum
 from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
@@ -108,7 +109,7 @@ class Labels:
 
     def _as_class(self, code: int, value: Any) -> Any:
         if isinstance(value, str | int):
-            return value
+            return value.value if isinstance(value, Enum) else value
         if isinstance(value, bytes):
             return value.decode(errors="replace")
         if value is None or str(value) in ("nan", "<NA>", "NaT"):
@@ -126,7 +127,9 @@ class Labels:
 def classes_of(*columns: Labels, exact: bool = True) -> list[Any]:
     """Those of all columns, sorted. Unless `exact`, a few that do not occur may be among them, to save a pass."""
     found = (column.present if exact or len(column.names) > _FEW_CLASSES else column.names for column in columns)
+    classes = set().union(*found)
     try:
-        return sorted(set().union(*found))
+        return sorted(classes)
     except TypeError:
-        raise ValueError("some labels are text and others are numbers\nconvert them to one type") from None
+        types = " and ".join(sorted({type(label).__name__ for label in classes}))
+        raise ValueError(f"labels of type {types} cannot be sorted\nconvert all to text, or all to numbers") from None

@@ -143,6 +143,16 @@ def test_batches_of_different_types_change_no_value():
     ]
 
 
+@pytest.mark.parametrize(
+    "scores", [pd.Series([0.1, 0.7, None], dtype="Float32"), np.ma.masked_array([0.1, 0.7, 0.9], [0, 0, 1], np.float32)]
+)
+def test_a_missing_score_does_not_widen_the_others(scores):
+    seen = ss.Accumulator()
+    seen.update([0, 1, 1], scores)
+    seen.update([1], np.float32([0.7]))
+    assert seen.compute(drop_missing=True, at="threshold=0.7").metric("tp@threshold=0.7") == 2
+
+
 def test_version_1_still_loads():
     saved = (Path(__file__).parent / "fixtures" / "accumulator_v1.pickle").read_bytes()
     seen = pickle.loads(saved)

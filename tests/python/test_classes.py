@@ -1,3 +1,5 @@
+from enum import Enum
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,6 +10,9 @@ from comparing import assert_same_tables
 from sklearn.metrics import f1_score, roc_auc_score
 
 NAMES = np.array(["mild", "none", "severe"])
+EYE = np.eye(3)
+Letter = Enum("Letter", {"B": "b", "A": "a", "C": "c"}, type=str)
+Colour = Enum("Colour", "RED GREEN")
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +60,52 @@ def test_which_column_is_which_class():
     assert ss.evaluate_classes([0, 2, 1], -scores, lower=True).metric("accuracy") == 1
 
 
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        ([2.0, 0.0, 1.0], ["2", "0", "1"]),
+        ([1.0, 2.0, 3.0], ["1", "2", "3"]),
+        ([-1.0, 1.0], ["-1", "1"]),
+        ([True, False], ["true", "false"]),
+        (["1.0", "1", "True"], ["1.0", "1", "True"]),
+        (list(Letter), ["b", "a", "c"]),
+    ],
+)
+def test_columns_are_named_by_the_labels_values(columns, names):
+    labels, eye = columns[:2], np.eye(len(columns))[:2]
+    frame, seen = pd.DataFrame(eye, columns=columns), ss.ClassAccumulator()
+    seen.update(labels, frame)
+    for report in (
+        seen.compute(only=columns),
+        ss.evaluate_classes(labels, frame, only=columns),
+        ss.evaluate_classes(labels, eye, classes=columns, only=columns),
+        ss.evaluate_classes(labels, frame.iloc[:, ::-1], classes=columns, only=columns),
+    ):
+        assert (report.metric("accuracy"), report.classes["class"]) == (1, names)
+    assert (
+        ss.evaluate_classes(labels, pl.DataFrame(eye, list(map(format, frame)), orient="row")).metric("accuracy") == 1
+    )
+
+
+def test_truths_are_zero_and_one():
+    assert ss.evaluate_classes([True, False], np.eye(2), classes=[1, 0]).metric("accuracy") == 1
+    frame = pd.DataFrame(np.eye(2), columns=[True, False])
+    assert ss.evaluate_classes([True, False], frame, classes=[0, 1]).metric("accuracy") == 1
+
+
+@pytest.mark.parametrize("columns", [["p_0", "p_1", "p_2"], ["p_1", "p_2", "p_3"], ["true", "false", "unknown"]])
+def test_labels_are_positions_where_the_names_cannot_mean_them(columns):
+    report = ss.evaluate_classes([0, 1, 2], pd.DataFrame(EYE, columns=columns))
+    assert (report.metric("accuracy"), report.classes["class"]) == (1, columns)
+
+
+@pytest.mark.parametrize(("labels", "columns"), [([0, 1, 2], [0, 1, 2]), (list("abc"), list("abc")), (EYE, [0, 1, 2])])
+def test_each_model_is_read_as_if_alone(labels, columns):
+    frame = pd.DataFrame(EYE, columns=columns)
+    models = {"plain": EYE, "shuffled": frame.iloc[:, [2, 0, 1]], "frame": frame, "wrong": EYE[:, [2, 0, 1]]}
+    assert ss.evaluate_classes(labels, models).overall["accuracy"] == [1, 1, 1, 0]
+
+
 def test_padding_of_weight_zero_is_no_class():
     report = ss.evaluate_classes([0, 1, -100], np.eye(3), weight=[1, 1, 0])
     assert (report.metric("accuracy"), report.classes["class"]) == (1, ["0", "1"])
@@ -98,6 +149,13 @@ def test_multilabel(log, chances):
         ([0, 1], [[0, 1], [np.nan, 1]], {}, "row 2"),
         ([[0, 2], [1, 0]], np.eye(2), {}, "row 1"),
         (pd.DataFrame(np.eye(2), columns=list("ab")), pd.DataFrame(np.eye(2), columns=list("ac")), {}, "classes"),
+        ([1, 2], pd.DataFrame(EYE[:2], columns=["p_1", "p_2", "p_3"]), {}, "could be positions"),
+        ([0, 1, 2], EYE, {"classes": ["p_2", "p_0", "p_1"]}, "could be positions"),
+        ([1, 2], {"a": pd.DataFrame(EYE[:2], columns=[1, 2, 3]), "b": EYE[:2]}, {}, "b has 3 without names"),
+        ([0, 1, 2], {key: pd.DataFrame(EYE, columns=list(key)) for key in ("xyz", "zxy")}, {}, "name them alike"),
+        (EYE, {key: pd.DataFrame(EYE, columns=list(key)) for key in ("xyz", "zxy")}, {}, "name them alike"),
+        (pd.DataFrame(EYE, columns=[2, 0, 1]), EYE, {}, "no names"),
+        (list(Colour), np.eye(2), {}, "type Colour cannot be sorted"),
     ],
 )
 def test_bad_input(labels, scores, options, message):

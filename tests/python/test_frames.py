@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,68 @@ def test_missing_text_and_dates_in_pandas():
     slices = ss.evaluate(frame, label="y", score="s", by="text,objects,day").summary["slice"]
     assert {"text": "a", "objects": None, "day": "2027-01-02 00:00:00"} in slices
     assert {"text": None, "objects": "1", "day": None} in slices
+
+
+def slices_kept(x, where):
+    """The rows of each value of a column of four, which a frame, arrays and an accumulator must agree on."""
+    y, s, seen = [0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4], ss.Accumulator()
+    seen.update(y, s, by={"x": x})
+    frame = (pl.DataFrame if isinstance(x, pl.Series) else dict)({"y": y, "score": s, "x": x})
+    report = ss.evaluate(frame, label="y", score="score", by="x", where=where)
+    assert_same_tables(ss.evaluate(y, s, by={"x": x}, where=where), report)
+    assert_same_tables(seen.compute(where=where), report)
+    return {row["slice"]["x"]: row["rows"] for row in report.summary[1:]}
+
+
+def on_arrow(array):
+    return pd.Series(array, dtype=pd.ArrowDtype(array.type))
+
+
+TIMES = pd.Series(pd.to_datetime(["2027-01-02 09:00", "2027-01-02 12:00", "2027-01-02 13:00", None]))
+TIMES = TIMES.dt.tz_localize("Asia/Seoul")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        TIMES,
+        TIMES.dt.tz_convert("UTC"),
+        TIMES.astype("category"),
+        pa.array(TIMES).to_pylist(),
+        on_arrow(pa.array(TIMES)),
+        pl.from_pandas(TIMES),
+    ],
+)
+def test_times_with_a_zone_are_in_utc(times):
+    assert slices_kept(times, "x<=2027-01-02T03:00") == {"2027-01-02 00:00:00": 1, "2027-01-02 03:00:00": 1}
+
+
+FLOATS = pd.Series([0.1, 0.7, 0.7, None], dtype=np.float32)
+ENCODED = pa.array(FLOATS).dictionary_encode()
+
+
+@pytest.mark.parametrize("x", [FLOATS.astype("category"), FLOATS.astype("Sparse[float32]"), ENCODED, on_arrow(ENCODED)])
+def test_encoded_floats_keep_their_type(x):
+    assert slices_kept(x, "x>=0.7") == {"0.7": 2}
+    assert slices_kept(x, "x!=0.7") == {"0.1": 1, None: 1}
+
+
+def test_other_arrow_types_in_pandas():
+    days = on_arrow(pa.array(["2027-01-02"] * 3 + [None]).cast(pa.date32()))
+    assert slices_kept(days, None) == {"2027-01-02": 3, None: 1}
+
+
+IDS = ["c8c8c8c8-c8c8-c8c8-c8c8-c8c8c8c8c8c8", "00000000-0000-0000-0000-000000000001"]
+UUIDS = pa.array([UUID(text).bytes for text in IDS * 2], pa.uuid())
+
+
+@pytest.mark.parametrize(
+    "x", [UUIDS, on_arrow(UUIDS), UUIDS.to_pandas(), pl.Series(UUIDS.to_pylist(), dtype=pl.Object)]
+)
+def test_uuids_are_read_by_value(x):
+    assert slices_kept(x, None) == dict.fromkeys(IDS, 2)
+    assert slices_kept(x, f"x={IDS[0]}") == {IDS[0]: 2}
+    assert ss.evaluate([0, 0, 1, 1], [0.1, 0.4, 0.2, 0.3], group=x).metric("groups_used") == 2
 
 
 def test_bad_frames(log):
