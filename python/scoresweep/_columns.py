@@ -119,8 +119,9 @@ def _from_list(values: list[Any] | tuple[Any, ...]) -> NDArray[Any]:
 def _narrow_floats(column: Any) -> np.dtype[Any] | None:
     """The type of the values within pandas' categories or sparse column, if as objects they would become float64."""
     with contextlib.suppress(NotImplementedError):
-        if (inner := np.asarray(getattr(column, "array", column)[:0]).dtype) in (np.float16, np.float32):
-            return np.dtype(inner.name)
+        inner: np.dtype[Any] = np.asarray(getattr(column, "array", column)[:0]).dtype
+        if inner in (np.float16, np.float32):
+            return inner
     return None
 
 

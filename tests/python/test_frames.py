@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 from uuid import UUID
 
 import numpy as np
@@ -140,6 +141,10 @@ def test_encoded_floats_keep_their_type(x):
 def test_other_arrow_types_in_pandas():
     days = on_arrow(pa.array(["2027-01-02"] * 3 + [None]).cast(pa.date32()))
     assert slices_kept(days, None) == {"2027-01-02": 3, None: 1}
+
+
+def test_decimals_match_by_value():
+    assert slices_kept(pd.Series(map(Decimal, ["1.50", "1.50", "2.25", "2.25"])), "x!=1.5") == {"2.25": 2}
 
 
 IDS = ["c8c8c8c8-c8c8-c8c8-c8c8-c8c8c8c8c8c8", "00000000-0000-0000-0000-000000000001"]
