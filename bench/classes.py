@@ -1,27 +1,18 @@
 """Times `evaluate_classes` against scikit-learn, and checks that the numbers agree."""
 
 import argparse
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scoresweep as ss
 from sklearn import metrics
-
-
-def fastest[Result](work: Callable[[], Result], repeats: int) -> tuple[float, Result]:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), result
+from timing import timed
 
 
 def race(title: str, ours: Callable[[], list[float]], theirs: Callable[[], list[float]]) -> None:
-    our_seconds, got = fastest(ours, 5)
-    their_seconds, expected = fastest(theirs, 1)
+    our_seconds, got = timed(ours, 5)
+    their_seconds, expected = timed(theirs, 1)
     np.testing.assert_allclose(got, expected, rtol=1e-9)
     ratio = their_seconds / our_seconds
     print(f"{title}: {1000 * our_seconds:,.1f} ms, scikit-learn {1000 * their_seconds:,.0f} ms, {ratio:,.0f}x")

@@ -9,7 +9,6 @@ import math
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 from file_peers import MODELS, Areas
+from timing import timed
 
 HERE = Path(__file__).parent
 ROWS_IN_PART = 5_000_000
@@ -54,12 +54,7 @@ def make_input(job: str, folder: Path, options: argparse.Namespace) -> Path:
 
 def least_time(command: list[str], repeats: int) -> tuple[float, str]:
     """Seconds from start to exit, and the output."""
-    best = math.inf
-    for _ in range(repeats):
-        start = time.perf_counter()
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-        best = min(best, time.perf_counter() - start)
-    return best, output
+    return timed(lambda: subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout, repeats)
 
 
 def largest_difference(ours: Areas, theirs: Areas) -> float:

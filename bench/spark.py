@@ -3,13 +3,12 @@
 import argparse
 import os
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 
 import scoresweep.spark
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
 from pyspark.sql import DataFrame, SparkSession
+from timing import timed
 
 
 def start_spark(cores: int, memory: str) -> SparkSession:
@@ -37,12 +36,6 @@ def mllib(df: DataFrame) -> float:
     return float(BinaryClassificationEvaluator(rawPredictionCol="score", numBins=0).evaluate(df))
 
 
-def timed(work: Callable[[], float]) -> tuple[float, float]:
-    start = time.perf_counter()
-    area = work()
-    return time.perf_counter() - start, area
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=20_000_000)
@@ -56,7 +49,7 @@ def main() -> None:
     with start_spark(options.cores, options.memory) as spark:
         df = make_rows(spark, options.rows, options.prevalence, options.partitions)
         (our_time, our_area), (their_time, their_area) = (
-            min(timed(partial(tool, df)) for _ in range(options.repeats)) for tool in (ours, mllib)
+            timed(partial(tool, df), options.repeats) for tool in (ours, mllib)
         )
     if abs(our_area - their_area) > 1e-9:
         sys.exit(f"ROC-AUC differs: {our_area} from scoresweep, {their_area} from MLlib")

@@ -5,8 +5,6 @@
 
 import argparse
 import os
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,6 +12,7 @@ import numpy as np
 import scoresweep as ss
 from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score, roc_auc_score
+from timing import timed
 
 REPLICATES = 1000
 AREAS = {"roc_auc": roc_auc_score, "average_precision": average_precision_score}
@@ -26,16 +25,6 @@ def make_rows(rows: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     old = random.standard_normal(rows, np.float32) + labels * np.float32(1.5) - 2
     new = old + random.standard_normal(rows, np.float32) / 2 + labels * np.float32(0.2)
     return labels, {"old": 1 / (1 + np.exp(-old)), "new": 1 / (1 + np.exp(-new))}
-
-
-def timed(work: Callable[[], Any], runs: int) -> tuple[float, Any]:
-    """The least time of several runs, and the last result."""
-    least = float("inf")
-    for _ in range(runs):
-        start = time.perf_counter()
-        result = work()
-        least = min(least, time.perf_counter() - start)
-    return least, result
 
 
 def limits(table: Any, metric: str) -> np.ndarray:

@@ -1,7 +1,6 @@
 // Calibration of the top class: a binary evaluation of each row's winning score against whether it was right.
-#include <hwy/base.h>
-
 #include "classes/measure.hpp"
+#include "spill/extents.hpp"
 #include "support/buffer.hpp"
 
 namespace scoresweep::detail {
@@ -9,17 +8,10 @@ namespace {
 
 /// Bin edges are rounded to the type of the scores, so they go back to it.
 Column scores_in(Type type, std::span<const TopClass> tops, Buffer& memory) {
-  const auto fill = [&]<class Score>(Score) {
-    std::ranges::transform(tops, memory.reserve<Score>(std::ssize(tops)),
-                           [](const TopClass& top) { return hwy::ConvertScalarTo<Score>(top.score); });
-  };
-  switch (type) {
-    case Type::float16: fill(hwy::float16_t()); break;
-    case Type::bfloat16: fill(hwy::bfloat16_t()); break;
-    case Type::float32: fill(float()); break;
-    default: fill(double());
-  }
-  return {memory.data<char>(), type, std::ssize(tops)};
+  const std::int64_t width = size_of(type);
+  char* const scores = memory.reserve<char>(std::ssize(tops) * width);
+  for (std::int64_t row = 0; row < std::ssize(tops); ++row) put_score(tops[row].score, type, scores + row * width);
+  return {scores, type, std::ssize(tops)};
 }
 
 }  // namespace

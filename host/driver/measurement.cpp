@@ -39,9 +39,8 @@ double over_width(const Area& area, Mean mean, Counts total) {
 
 std::int64_t rows_of(const Census& census, std::int64_t segment, bool weights_are_counts) {
   if (!weights_are_counts) return census.rows[segment];
-  const auto [positives, negatives] = to_counts(census.totals[segment], true);
-  return std::llround(std::ldexp(positives, census.units.positive_exponent) +
-                      std::ldexp(negatives, census.units.negative_exponent));
+  const auto [positives, negatives] = to_weights(to_counts(census.totals[segment], true), census.units);
+  return std::llround(positives + negatives);
 }
 
 void require_rows(const Census& overall) {

@@ -30,6 +30,11 @@ struct Point {
   double tie_share = 1;  ///< of the rows at the threshold; below 1 where `top=` cuts them
 };
 
+/// From the units of a sweep to the rows' own weights.
+inline Counts to_weights(Counts counts, Units units) {
+  return {std::ldexp(counts.tp, units.positive_exponent), std::ldexp(counts.fp, units.negative_exponent)};
+}
+
 /// An area over its width. NaN where it is undefined.
 double over_width(const Area& area, Mean mean, Counts total);
 std::int64_t rows_of(const Census& census, std::int64_t segment, bool weights_are_counts);
@@ -53,10 +58,7 @@ class Measurement {
   [[nodiscard]] Units units() const { return stages_.front().census.units; }
   [[nodiscard]] Counts total(Place place) const;  ///< in the units of the sweep
 
-  /// From the units of the sweep to the rows' own weights.
-  [[nodiscard]] Counts in_weight(Counts counts) const {
-    return {std::ldexp(counts.tp, units().positive_exponent), std::ldexp(counts.fp, units().negative_exponent)};
-  }
+  [[nodiscard]] Counts in_weight(Counts counts) const { return to_weights(counts, units()); }
 
   /// An area of the plan, over its width. NaN where it is undefined.
   [[nodiscard]] double area(std::size_t model, Place place, const Area& area) const;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "driver/measurement.hpp"
 #include "driver/score_order.hpp"
 #include "metrics/scale.hpp"
 
@@ -61,7 +62,7 @@ void tally(Backend& backend, const Dataset& dataset, const TallyRequest& request
   for_each_score(backend, [&](std::int64_t sweep, WideKey key, Counts added) {
     if (sweep != current || score.size() == kPiece) flush();
     if (sweep != current) std::tie(current, position) = std::pair(sweep, 0);
-    const Counts weight{std::ldexp(added.tp, units.positive_exponent), std::ldexp(added.fp, units.negative_exponent)};
+    const Counts weight = to_weights(added, units);
     score.push_back(order.threshold(key));
     rows.push_back(weights_hide_rows ? row_counts[sweep][position++] : std::llround(weight.tp + weight.fp));
     positives.push_back(weight.tp);

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _devices
-from ._columns import LARGEST_EXACT, as_array, as_host_array, as_numbers, factorize_array
+from ._columns import as_array, as_host_array, as_numbers, factorize_array, fits_float64
 from ._inputs import named_columns
 from ._matrices import class_name
 
@@ -57,13 +57,9 @@ def join(arrays: Sequence[Any], axis: int) -> Any:
     """As objects where a common type would change a value, such as a large id, or a NaN beside text."""
     hosted = [array for array in arrays if isinstance(array, np.ndarray) and array.dtype.kind != "V"]
     kinds = {array.dtype.kind for array in hosted}
-    if len(kinds) > 1 and not (kinds <= set("iuf") and all(map(_fits_float64, hosted))):
+    if len(kinds) > 1 and not (kinds <= set("iuf") and all(map(fits_float64, hosted))):
         arrays = [_devices.widen_bfloat16(_devices.to_numpy(array)).astype(object) for array in arrays]
     return _devices.concatenate(arrays, axis)
-
-
-def _fits_float64(array: NDArray[Any]) -> bool:
-    return array.dtype.kind == "f" or -LARGEST_EXACT <= int(array.min()) <= int(array.max()) <= LARGEST_EXACT
 
 
 def first_rows(ids: Any, labels: Any, weight: Any) -> NDArray[np.bool_] | None:

@@ -15,6 +15,10 @@ PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 LARGEST_EXACT = 2**53
 
 
+def fits_float64(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "f" or -LARGEST_EXACT <= int(array.min()) <= int(array.max()) <= LARGEST_EXACT
+
+
 def name_of(data: object, otherwise: str) -> str:
     """A pandas or Polars series brings its name along."""
     name = getattr(data, "name", None)

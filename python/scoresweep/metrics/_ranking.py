@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._classes import evaluate_classes
-from .._columns import LARGEST_EXACT, as_numbers
+from .._columns import as_numbers, fits_float64
 from .._core import Curve
 from .._evaluate import evaluate
 from .._labels import Labels, classes_of
@@ -135,7 +135,7 @@ def _rankable(y_score: Any) -> tuple[Any, NDArray[Any] | None]:
     scores = as_numbers(y_score)
     if not isinstance(scores, np.ndarray) or scores.dtype.kind not in "iu" or np.ma.is_masked(scores):
         return scores, None
-    if scores.size == 0 or -LARGEST_EXACT <= int(scores.min()) <= int(scores.max()) <= LARGEST_EXACT:
+    if scores.size == 0 or fits_float64(scores):
         return scores, None
     values, ranks = np.unique(np.asarray(scores), return_inverse=True)
     return ranks.reshape(scores.shape), values
