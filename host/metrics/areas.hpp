@@ -26,22 +26,22 @@ struct Area {
   };
 
   Kind kind = Kind::roc;
-  double max_fpr = 1;          ///< ROC areas end here; shifted areas keep `one_negative` in its place
+  double max_fpr = 1;          ///< ROC areas end here
   double min_recall = 0;       ///< PR areas begin here
   double negative_weight = 1;  ///< in PR areas, against a positive's weight of 1
+  double one_negative = 0;     ///< in shifted areas: what a negative row weighs, in the units of the sweep
 
   auto operator<=>(const Area&) const = default;
 
-  /// This PR area, shifted. `one_negative` is the weight of a negative row in the units of the sweep.
-  [[nodiscard]] Area with(Shift shift, double one_negative) const {
+  /// This PR area, shifted, where a negative row weighs `one`.
+  [[nodiscard]] Area with(Shift shift, double one) const {
     const int number = static_cast<int>(Kind::pr_step_one_more) + static_cast<int>(shift);
-    return {static_cast<Kind>(number), one_negative, min_recall, negative_weight};
+    return {static_cast<Kind>(number), max_fpr, min_recall, negative_weight, one};
   }
   SCORESWEEP_HOST_DEVICE bool is_shifted() const { return kind >= Kind::pr_step_one_more; }
   SCORESWEEP_HOST_DEVICE Shift shift() const {
     return static_cast<Shift>(static_cast<int>(kind) - static_cast<int>(Kind::pr_step_one_more));
   }
-  SCORESWEEP_HOST_DEVICE double one_negative() const { return max_fpr; }
 };
 
 /// The area over its width. Dividing by the summed weight, not the known total, makes a perfect ranking exactly 1.
@@ -145,7 +145,7 @@ SCORESWEEP_HOST_DEVICE inline Mean area_term(const Area& area, Step step, Counts
   if (area.kind == Area::Kind::positives_squared_loss) return positives_squared_loss(step, total);
   if (area.kind == Area::Kind::negatives_squared_loss) return negatives_squared_loss(step, total);
   if (area.is_shifted() && total.neg > 0)
-    step.at.neg = shifted(step.at.neg, area.shift(), total.neg, area.one_negative());
+    step.at.neg = shifted(step.at.neg, area.shift(), total.neg, area.one_negative);
   return pr_term(area.is_shifted() ? Area::Kind::pr_step : area.kind, weighted(step, area.negative_weight),
                  area.min_recall * total.pos);
 }

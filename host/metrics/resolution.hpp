@@ -14,13 +14,17 @@ constexpr double kResolvingFalseAlarms = 10;
 /// The three counts of false alarms that a figure is tried at.
 enum class Shift : unsigned char { one_more, fewest, most };
 
+/// A limit of Wilson's interval, as a count of hits. It lies `z` standard errors above them, or below if that is
+/// negative.
+SCORESWEEP_HOST_DEVICE inline double wilson_limit(double hits, double trials, double z) {
+  return (hits + z * z / 2 + z * sqrt(hits * (trials - hits) / trials + z * z / 4)) * (trials / (trials + z * z));
+}
+
 /// `fp` false alarms among `negatives`, with one more or at a 95% limit. A negative row weighs `one`.
 SCORESWEEP_HOST_DEVICE inline double shifted(double fp, Shift shift, double negatives, double one) {
   constexpr double kZ = 1.959963984540054;
   if (shift == Shift::one_more) return fp + one;
-  const double prior = kZ * kZ * one;
-  const double reach = sqrt(prior * (fp * (negatives - fp) / negatives + prior / 4));
-  return (fp + prior / 2 + (shift == Shift::most ? reach : -reach)) * (negatives / (negatives + prior));
+  return wilson_limit(fp, negatives, (shift == Shift::most ? kZ : -kZ) * sqrt(one));
 }
 
 inline bool is_resolved(double value, double with_one_more) {

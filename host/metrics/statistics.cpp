@@ -8,6 +8,8 @@
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/tools/toms748_solve.hpp>
 
+#include "metrics/resolution.hpp"
+
 namespace scoresweep::detail {
 namespace {
 
@@ -123,14 +125,13 @@ double gamma_quantile(double shape, double share) { return math::gamma_p_inv(sha
 
 Interval wilson_interval(double hits, double trials, double level) {
   if (trials == 0) return {.method = "wilson"};
-  const double z = normal_reach(level);
-  const double centre = (hits + z * z / 2) / (trials + z * z);
-  const double reach = z * std::sqrt(hits * (trials - hits) / trials + z * z / 4) / (trials + z * z);
+  const double low = wilson_limit(hits, trials, -normal_reach(level)) / trials;
+  const double high = wilson_limit(hits, trials, normal_reach(level)) / trials;
   const auto is_rare = [&](double events) { return events == 0 || (events <= 3 && trials > 50); };
   const auto least = [&](double events) { return events == 0 ? 0 : gamma_quantile(events, 1 - level) / trials; };
   const double misses = trials - hits;
-  return {is_rare(hits) ? std::min(least(hits), std::fdim(centre, reach)) : centre - reach,
-          is_rare(misses) ? std::max(1 - least(misses), std::min(centre + reach, 1.0)) : centre + reach, "wilson"};
+  return {is_rare(hits) ? std::clamp(low, 0.0, least(hits)) : low,
+          is_rare(misses) ? std::clamp(high, 1 - least(misses), 1.0) : high, "wilson"};
 }
 
 Interval posterior_interval(Counts flagged, Counts total, double level) {

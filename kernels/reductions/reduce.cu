@@ -30,8 +30,9 @@ struct AreaReduction {
 
   __device__ Mean fold(const Sweep& sweep, Strip steps) const {
     const auto sum = [&](Area::Kind kind) {
-      return sum_area({kind, area.max_fpr, area.min_recall, area.negative_weight}, sweep, steps.first, steps.last,
-                      steps.stride);
+      Area own = area;
+      own.kind = kind;
+      return sum_area(own, sweep, steps.first, steps.last, steps.stride);
     };
     // The usual kinds get loops of their own, from which the compiler drops the other formulas.
     if (area.kind == Area::Kind::roc) return sum(Area::Kind::roc);

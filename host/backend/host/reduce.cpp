@@ -51,7 +51,7 @@ HWY_INLINE Mean sum_block(const Area& area, const Sweep& sweep, std::int64_t fir
     });
   } else if (block.above.pos >= min_tp && area.is_shifted() && total.neg > 0) {
     const auto sum_at = [&](Shift shift) HWY_ATTR __attribute__((always_inline)) {
-      return sum_terms(sweep, first, last, [=, one = area.one_negative()](Step step) HWY_ATTR {
+      return sum_terms(sweep, first, last, [=, one = area.one_negative](Step step) HWY_ATTR {
         return mean_over(step,
                          precision_of({step.at.pos, shifted(step.at.neg, shift, total.neg, one) * negative_weight}));
       });
