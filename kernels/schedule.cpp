@@ -17,14 +17,15 @@ constexpr std::int64_t kUploadedPartBytes = 32 << 20;
 
 /// The jobs from `first` on whose scores have the same width.
 Workload workload_from(const Batch& batch, const LoadedRows& loaded, const SweepQuery& query, std::int64_t first) {
-  const auto top_objectives = std::ranges::count(query.objectives, Objective::Kind::flagged_at_least, &Objective::kind);
+  const auto count = [&](Objective::Kind kind) { return std::ranges::count(query.objectives, kind, &Objective::kind); };
+  const bool needs_all_steps = query.on_sweep || count(Objective::Kind::flagged_at_most) > 0;
   Workload workload{.rows = batch.rows,
                     .segments = batch.segment_count(),
                     .jobs = 0,
                     .score_bytes = size_of(batch.jobs[first].scores.type),
                     .fewest_positives = batch.rows,
                     .probes = query.probe_count(),
-                    .top_objectives = query.on_sweep ? 0 : top_objectives,
+                    .top_objectives = needs_all_steps ? 0 : count(Objective::Kind::flagged_at_least),
                     .weighted = batch.weights.has_value(),
                     .complete = query.complete};
   for (const Job& job : std::span(batch.jobs).subspan(first)) {

@@ -75,7 +75,8 @@ struct SweepQuery {
   std::vector<std::span<const WideKey>> probes{};
   bool hull = false;
   bool complete = false;  ///< the sweeps must have a step for every score
-  /// Receives each sweep in host memory, whole or range by range in order. Calls never overlap. Needs `complete`.
+  /// Receives each sweep in host memory, whole or range by range in order. Calls may come from any thread, but never
+  /// overlap. Needs `complete`.
   std::function<void(std::int64_t sweep, const Sweep& range)> on_sweep{};
   std::span<const RangeCarry> carry{};  ///< none, or one for each sweep
   std::optional<Binning> calibration{};

@@ -16,20 +16,29 @@ void send_curve(const Sweep& range, std::string_view model, const Slice& slice,
                 const std::function<void(const CurvePiece&)>& receive) {
   constexpr std::int64_t kPiece = 1 << 16;
   const Counts total = scale.reported(range.total);
-  std::vector<double> threshold;
-  std::vector<double> tp;
-  std::vector<double> fp;
+  const std::int64_t room = std::min(kPiece, range.size);
+  std::vector<double> threshold(room);
+  std::vector<double> tp(room);
+  std::vector<double> fp(room);
   for (std::int64_t first = 0; first < range.size; first += kPiece) {
-    for (auto* values : {&threshold, &tp, &fp}) values->clear();
+    std::size_t size = 0;
     for (std::int64_t i = first; i < std::min(first + kPiece, range.size); ++i) {
       const Step step = range.step(i);
-      if (step.at.pos == step.above.pos && step.at.neg == step.above.neg) continue;
       const Counts counts = scale.reported(step.at);
-      threshold.push_back(order.threshold(range.key[i]));
-      tp.push_back(counts.pos);
-      fp.push_back(counts.neg);
+      threshold[size] = order.threshold(range.key[i]);
+      tp[size] = counts.pos;
+      fp[size] = counts.neg;
+      size += (step.at.pos != step.above.pos) | (step.at.neg != step.above.neg);  // a step may hold no rows
     }
-    if (!threshold.empty()) receive({model, slice, total.pos, total.neg, threshold, tp, fp, slice_columns});
+    if (size == 0) continue;
+    receive({model,
+             slice,
+             total.pos,
+             total.neg,
+             {threshold.data(), size},
+             {tp.data(), size},
+             {fp.data(), size},
+             slice_columns});
   }
 }
 

@@ -35,21 +35,6 @@ bool has(const SweepQuery& query, Objective::Kind kind) {
   return std::ranges::count(query.objectives, kind, &Objective::kind) > 0;
 }
 
-/// Given `flagged_at_least`, a back end may complete its sweeps only where those objectives end. So beside one of
-/// them, `flagged_at_most` is asked again in a query of its own.
-SweepResult measure_all(RowSource& source, const SweepQuery& query) {
-  using enum Objective::Kind;
-  SweepResult result = source.measure(query);
-  if (!has(query, flagged_at_least) || !has(query, flagged_at_most)) return result;
-  SweepQuery again{.objectives = query.objectives, .complete = true};
-  std::ranges::replace(again.objectives, flagged_at_least, Objective{}, &Objective::kind);
-  const std::vector<BestPoint> found = source.measure(again).best_points;
-  for (std::size_t at = 0; at < found.size(); ++at) {
-    if (query.objectives[at % query.objectives.size()].kind == flagged_at_most) result.best_points[at] = found[at];
-  }
-  return result;
-}
-
 }  // namespace
 
 std::int64_t rows_of(const LabelTotals& counted, std::int64_t segment, bool weights_are_counts) {
@@ -114,7 +99,7 @@ void Measurement::measure(RowSource& source, const Dataset& dataset, const Reque
                  request.on_curve);
     };
   }
-  stage.result = measure_all(source, query);
+  stage.result = source.measure(query);
   check_probabilities(stage.result.calibration, names_);
   for (auto& points : stage.result.hulls) keep_vertices(points);
 }

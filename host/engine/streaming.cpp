@@ -62,12 +62,12 @@ class Streaming::RangedSource : public RowSource {
   std::pair<LabelTotals, SweepResult> measure_tie(std::size_t range, const SweepQuery& query) {
     LabelTotals held{.totals = std::vector<FixedSums>(counted().totals.size())};
     CalibrationSums calibration;
+    if (query.calibration) calibration = {*query.calibration, 1, std::ssize(counted().totals)};
     for (const Extents& run : runs_of(ranges_.rows(range), streaming_.most_rows(rows_.schema))) {
       const Batch batch = load_batch(run);
       add_to(held, cpu::count_labels(batch, streaming_.workers_));
-      if (const auto binning = query.calibration) {
-        calibration.add(cpu::calibrate(batch, counted().units, *binning, streaming_.workers_));
-      }
+      cpu::CalibrationJob job{batch, 0, counted().units, calibration};
+      if (query.calibration) cpu::calibrate(job, streaming_.workers_);
     }
     SweepResult result = answer_tie(ranges_.keys(range).first, held, rows_.schema.weights.has_value(), query);
     result.calibration = std::move(calibration);

@@ -4,12 +4,13 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
+#include <condition_variable>
 #include <exception>
 #include <fstream>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "support/memory.hpp"
 
@@ -53,6 +54,22 @@ void Checkpoint::pass() {
   if (innermost_checkpoint != nullptr) innermost_checkpoint->check_();
 }
 
+/// What the threads of one call of `run` share, under its mutex.
+struct Workers::Run {
+  std::int64_t next = 0;
+  std::int64_t failed = 0;
+  std::exception_ptr failure{};
+  std::vector<std::int64_t> current;  ///< by worker: its task, or the number of tasks if it has none
+  std::mutex mutex{};
+  std::condition_variable progress{};
+
+  std::int64_t claim(std::uint64_t worker, std::int64_t tasks) {
+    const std::scoped_lock lock(mutex);
+    progress.notify_all();
+    return current[worker] = std::min(next++, tasks);
+  }
+};
+
 Workers::Workers(int count) : count_(threads_that_fit(count > 0 ? count : available_cores())) {}
 
 Workers::~Workers() = default;
@@ -67,29 +84,33 @@ void Workers::run(std::int64_t tasks, const std::function<void(std::int64_t, int
   }
   if (!pool_) pool_ = std::make_unique<hwy::ThreadPool>(count_ - 1);
 
-  std::atomic<std::int64_t> next = 0;
-  std::atomic<int> busy = 0;
-  std::mutex mutex;
-  std::int64_t failed = tasks;
-  std::exception_ptr failure;
+  Run run{.failed = tasks, .current = std::vector(count_, tasks)};
+  running_ = &run;
   // Tasks are claimed in order, so that the error that is reported does not depend on timing.
   pool_->Run(0, std::min<std::int64_t>(count_, tasks), [&](std::uint64_t worker, std::size_t thread) {
-    ++busy;
-    for (std::int64_t index = next++; index < tasks; index = next++) {
+    for (std::int64_t index = run.claim(worker, tasks); index < tasks; index = run.claim(worker, tasks)) {
       try {
         Checkpoint::pass();
         task(index, static_cast<int>(worker));
       } catch (...) {
-        next = tasks;
-        const std::scoped_lock lock(mutex);
-        if (index < failed) std::tie(failed, failure) = std::pair(index, std::current_exception());
+        const std::scoped_lock lock(run.mutex);
+        run.next = tasks;
+        if (index < run.failed) std::tie(run.failed, run.failure) = std::pair(index, std::current_exception());
       }
     }
-    if (--busy == 0) busy.notify_one();
     // The pool's caller would spin while it waits, on a core that a slow task may need.
-    for (int others = busy; thread == 0 && others > 0; others = busy) busy.wait(others);
+    if (thread == 0) wait_for_earlier_tasks(static_cast<int>(worker));
   });
-  if (failure) std::rethrow_exception(failure);
+  running_ = nullptr;
+  if (run.failure) std::rethrow_exception(run.failure);
+}
+
+bool Workers::wait_for_earlier_tasks(int worker) {
+  if (running_ == nullptr) return true;
+  Run& run = *running_;
+  std::unique_lock lock(run.mutex);
+  run.progress.wait(lock, [&] { return std::ranges::min(run.current) == run.current[worker]; });
+  return !run.failure;
 }
 
 }  // namespace scoresweep::detail

@@ -43,8 +43,14 @@ class Workers {
   /// later ones are skipped, and the exception of the lowest index is rethrown. Not reentrant.
   void run(std::int64_t tasks, const std::function<void(std::int64_t index, int worker)>& task);
 
+  /// From inside a task, waits until all tasks of lower index have ended. Returns false if any task has thrown.
+  bool wait_for_earlier_tasks(int worker);
+
  private:
+  struct Run;
+
   int count_;
+  Run* running_ = nullptr;  // null unless threads share the tasks
   std::unique_ptr<hwy::ThreadPool> pool_;
 };
 

@@ -104,8 +104,8 @@ struct Request {
   /// Adds these rules, each model at its own threshold. With no `at`, they replace the default rules.
   std::vector<ChosenThreshold> thresholds_from{};
   Uncertainty uncertainty{};
-  /// Receives a point for every distinct score of every model and slice. Calls never overlap, and the pieces of one
-  /// curve come in order.
+  /// Receives a point for every distinct score of every model and slice. Calls may come from any of the evaluator's
+  /// threads, but never overlap, and the pieces of one curve come in order.
   std::function<void(const CurvePiece&)> on_curve{};
 
   /// Lets `Report::sketch` give each model's curve for drawing. That takes a few hundred searches, and no more passes.

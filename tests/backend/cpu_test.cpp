@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "backend/parity.hpp"
 #include "backend/parity_checks.hpp"
@@ -45,6 +47,51 @@ TEST(Cpu, ScoresThatOnlyLookFewAreRanked) {
     const Batch batch{labels.size, {{labels}}, {{samples.store(scores, Type::float32)}}};
     expect_same_result(*make_cpu_backend(workers), batch, full_query(false));
   }
+}
+
+TEST(Cpu, RangesOfScoreInsideOneCalibrationBinAddUpAlike) {
+  Samples samples(33);
+  Workers workers(2);
+  const Column labels = samples.labels(700'000, 0.3);
+  Batch batch{labels.size, {{labels}}, {{samples.scores(labels, Shape::probability), true}}};
+  batch.jobs.push_back({samples.scores(labels, Shape::logit, Type::float64)});
+  // The losses of this one piece would overflow a sum of limbs.
+  batch.jobs.push_back({samples.store(std::vector(labels.size, 63.0), Type::float32)});
+  batch.truths.push_back({samples.labels(labels.size, 0.01)});
+  batch.jobs.back().truth = 1;
+  for (const bool weighted : {false, true}) {
+    if (weighted) batch.weights = samples.weights(labels.size);
+    for (const Binning binning : {Binning{3, false}, Binning{2, true}}) {
+      expect_same_result(*make_cpu_backend(workers, Builder::rank), batch, {.calibration = binning}, false);
+    }
+  }
+}
+
+TEST(Cpu, WeightsThatGrowAreSummedInTheUnitOfTheLargest) {
+  Samples samples(34);
+  Workers workers(2);
+  const Column labels = samples.labels(300'000, 0.05);
+  std::vector<double> weights(labels.size);
+  for (std::int64_t row = 0; row < labels.size; ++row) weights[row] = std::ldexp(samples.uniform(), row / 5000);
+  const Batch batch{labels.size, {{labels}}, {{samples.scores(labels, Shape::logit)}}, column(weights)};
+  expect_same_result(*make_cpu_backend(workers), batch, {.areas = {{Area::Kind::roc}}}, false);
+}
+
+TEST(Cpu, ThreadsDeliverASweepInOrderAndStopAtAnError) {
+  Samples samples(35);
+  Workers workers(4);
+  const auto backend = make_cpu_backend(workers);
+  const Column labels = samples.labels(600'000, 0.05);
+  const Batch batch{labels.size, {{labels}}, {{samples.scores(labels, Shape::logit)}}};
+  backend->load(batch);
+  std::vector<WideKey> first_keys;
+  const auto receive = [&](std::int64_t, const Sweep& range) {
+    first_keys.push_back(range.key[0]);
+    if (first_keys.size() == 7) throw std::length_error("the disk is full");
+  };
+  EXPECT_THROW(backend->measure({.complete = true, .on_sweep = receive}), std::length_error);
+  EXPECT_EQ(first_keys.size(), 7);
+  EXPECT_TRUE(std::ranges::is_sorted(first_keys));
 }
 
 }  // namespace

@@ -246,6 +246,9 @@ TEST_P(Parity, SharesOfTheRows) {
     const auto probes = some_probes(batch);
     query.probes.assign(probes.begin(), probes.end());
     expect_same_result(*backend_, batch, query, false);
+    // Alone, this objective would let a builder skip most scores.
+    query.objectives.push_back({Objective::Kind::flagged_at_least, 700});
+    expect_same_result(*backend_, batch, query, false);
   }
 }
 

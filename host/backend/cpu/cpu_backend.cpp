@@ -8,7 +8,6 @@
 #include "backend/cpu/histogram.hpp"
 #include "backend/cpu/neighbours.hpp"
 #include "backend/cpu/sweep_job.hpp"
-#include "backend/host/calibrate.hpp"
 #include "backend/host/label_totals.hpp"
 #include "backend/host/reduce.hpp"
 
@@ -41,6 +40,7 @@ struct alignas(64) Workspace {
       if (const std::optional<Sweep> sweep = count(keyed, context, index, forced, workers)) {
         reduce(*sweep, context.query, context.result, index);
         context.deliver(index, 0, *sweep, 0, context.query.probe_count());
+        if (CalibrationJob job = context.calibration_of(index); context.query.calibration) calibrate(job, workers);
       } else {
         sweep_job(keyed.pieces, context, index, forced == Builder::general, workers);
       }
@@ -91,6 +91,7 @@ class CpuBackend : public Backend {
       }
       return result;
     }
+    if (query.calibration) result.calibration = {*query.calibration, jobs, batch.segment_count()};
     const bool job_each = !query.on_sweep && batch_->rows <= kMostRowsForOneThread &&
                           jobs >= std::min<std::int64_t>(bins_.size(), 4 * team.count());
     const auto runs = runs_of_neighbours(batch.jobs, job_each ? (jobs + team.count() - 1) / team.count() : 1);
@@ -100,7 +101,6 @@ class CpuBackend : public Backend {
       for (const Job& job : runs[index])
         workspace.sweep(context, &job - batch.jobs.data(), forced_, job_each ? alone : team);
     });
-    if (query.calibration) result.calibration = calibrate(*batch_, counted_.units, *query.calibration, team);
     return result;
   }
 

@@ -1,12 +1,9 @@
 #include "backend/cpu/distinct_scores.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <map>
 
 #include "backend/host/block_readers.hpp"
-#include "support/sampling.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
@@ -64,11 +61,7 @@ struct DistinctScores<Key>::Table {
 
 template <class Key>
 bool DistinctScores<Key>::look_few(const Job& job) {
-  std::array<Key, 512> sample;
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    sample[i] = key_of<Key>(value_at<ScoreOf<Key>>(job.scores, sampled_row(i, job.scores.size)), job.lower);
-  }
-  hwy::VQSort(sample.data(), sample.size(), hwy::SortAscending());
+  std::vector<Key> sample = sample_keys<Key>(job, 512);
   return std::ranges::unique(sample).size() > sample.size() / 16;
 }
 

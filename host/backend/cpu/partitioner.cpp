@@ -1,33 +1,14 @@
 #include "backend/cpu/partitioner.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <array>
 #include <bit>
 #include <numeric>
 
-#include "support/sampling.hpp"
-
 namespace scoresweep::detail::cpu {
 namespace {
 
-constexpr std::int64_t kRowsPerTask = 1 << 16;
 /// A worker takes this many pages at once, so that threads seldom meet at the counter or write side by side.
 constexpr std::int64_t kPagesTogether = 64;
-
-/// Fetches a column's next block, so that reading it overlaps the work on this one. `Widest` is its widest likely type.
-template <class Widest>
-struct Upcoming {
-  Column next;
-
-  Upcoming(const Column& source, RowRange rows)
-      : next(source.rows(std::min(rows.first + rows.count, source.size - rows.count), rows.count)) {}
-
-  void fetch(std::int64_t first, int count) const {
-    for (int i = 0; i < count; i += kCacheLine / sizeof(Widest)) __builtin_prefetch(next.rows(first + i, 0).data);
-  }
-  void store(std::int64_t /*row*/, std::int64_t /*slot*/) const {}
-};
 
 /// One value of each row on its way to the buckets. Those are fetched too, being more than the hardware can follow.
 template <class T, class Widest = T>
@@ -50,22 +31,6 @@ struct SlotRecorder {
   void store(std::int64_t row, std::int64_t slot) const { places[row] = slot; }
 };
 
-template <class NextSlot, class... Payloads>
-void scatter(std::int64_t count, NextSlot next_slot, const Payloads... payloads) {
-  constexpr int kTogether = 16;
-  const auto store = [&](std::int64_t row) {
-    const std::int64_t slot = next_slot(row);
-    (payloads.store(row, slot), ...);
-  };
-  std::int64_t row = 0;
-  for (; row + kTogether <= count; row += kTogether) {
-    (payloads.fetch(row, kTogether), ...);
-#pragma GCC unroll 16
-    for (int i = 0; i < kTogether; ++i) store(row + i);
-  }
-  for (; row < count; ++row) store(row);
-}
-
 }  // namespace
 
 template <class Key>
@@ -76,7 +41,7 @@ void Partitioner<Key>::partition(const Batch& batch, const Job& job, const Bins&
   if (bins.most_ranges() > 1) sample_scores(job, bins.most_ranges());
 
   // Each worker leaves a page of every bucket partly empty, so many buckets get small pages.
-  const std::int64_t tasks = batch.rows / kRowsPerTask + 1;
+  const std::int64_t tasks = batch.rows / kPartRows + 1;
   const std::int64_t buckets = 2 * bins.size();
   const std::int64_t open_pages = (buckets + kPagesTogether) * std::min<std::int64_t>(workers.count(), tasks);
   page_rows_ = std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(batch.rows / open_pages / 4), 32, kBlockRows);
@@ -123,11 +88,7 @@ template <class Key>
 void Partitioner<Key>::sample_scores(const Job& job, int ranges) {
   constexpr int kSamplesPerRange = 16;
   constexpr int kZones = 1 << 13;
-  std::vector<Key> sample(std::max(kSamplesPerRange * ranges, 256));
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    sample[i] = key_of<Key>(value_at<ScoreOf<Key>>(job.scores, sampled_row(i, job.scores.size)), job.lower);
-  }
-  hwy::VQSort(sample.data(), sample.size(), hwy::SortAscending());
+  const std::vector<Key> sample = sample_keys<Key>(job, std::max(kSamplesPerRange * ranges, 256));
   // A stray score far from the rest would leave them all in one zone.
   const std::size_t strays = kSamplesPerRange / 2;
   map_.fit(std::span(sample).subspan(strays, sample.size() - 2 * strays), kZones);

@@ -1,6 +1,7 @@
 // Runs the partitioner, and hands each bin's rows to a thread as pieces to rank.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "backend/cpu/partitioner.hpp"
@@ -28,13 +29,22 @@ class Pieces {
   /// Once the rows are partitioned into these bins. `units` is set where there are weights.
   template <class Use>
   void for_each(const Bins& bins, std::optional<WeightUnits> units, Workers& workers, Use use) {
-    const std::vector<FixedSums> starts = starts_of_bins(bins, units, workers);
+    std::vector<Total> totals(bins.most_ranges() > 1 ? bins.size() : 0);
+    const auto total_of = [&](std::int64_t bin) {
+      std::call_once(totals[bin].once, [&] { totals[bin].sums = total_in(partitioner.piece(bin), units); });
+      return totals[bin].sums;
+    };
     scratch_.resize(std::max<std::size_t>(scratch_.size(), workers.count()));
     workers.run(bins.size(), [&](std::int64_t bin, int worker) {
+      // A thread adds up its own bin first, which brings the weights into its cache. Others have begun the earlier
+      // ones.
+      std::optional<FixedSums> end;
+      if (bins[bin].range + 1 < bins[bin].ranges) end = total_of(bin);
+      FixedSums start;
+      for (std::int64_t earlier = bin - bins[bin].range; earlier < bin; ++earlier) start = start + total_of(earlier);
+      if (end) end = *end + start;
       const auto visit = [&](std::int64_t segment, Piece<Key> piece) {
-        const bool is_last = bins[bin].range + 1 == bins[bin].ranges;
-        use(Visit{bin, segment, piece, starts[bin], is_last ? std::nullopt : std::optional(starts[bin + 1]),
-                  scratch_[worker].ranker, worker});
+        use(Visit{bin, segment, piece, start, end, scratch_[worker].ranker, worker});
       };
       if (bins[bin].segments == 1) return visit(bins[bin].segment, partitioner.piece(bin));
       scratch_[worker].segment_sorter.for_each_segment(partitioner.piece(bin), bins[bin].segment, bins[bin].segments,
@@ -48,30 +58,24 @@ class Pieces {
     SegmentSorter<Key> segment_sorter;
   };
 
+  struct Total {
+    std::once_flag once;
+    FixedSums sums;
+  };
+
   static FixedSum weight_in(std::span<const RowSpan<Key>> row_spans, int unit_exponent) {
     FixedSum sum = 0;
     for (const RowSpan<Key>& row_span : row_spans) {
-      const RowSpan<Key>& next = &row_span == &row_spans.back() ? row_span : (&row_span)[1];
+      const RowSpan<Key>& next = after(row_span, row_spans);
       sum += sum_fixed(row_span.weights, row_span.size, unit_exponent, next.weights);
     }
     return sum;
   }
 
-  std::vector<FixedSums> starts_of_bins(const Bins& bins, std::optional<WeightUnits> units, Workers& workers) const {
-    std::vector<FixedSums> starts(bins.size());
-    if (bins.most_ranges() == 1) return starts;
-    workers.run(bins.size(), [&](std::int64_t bin, int) {
-      if (bins[bin].range == 0) return;
-      const auto [positives, negatives] = partitioner.piece(bin - 1);
-      starts[bin] =
-          units ? FixedSums{weight_in(positives, units->positive_exponent),
-                            weight_in(negatives, units->negative_exponent)}
-                : FixedSums{static_cast<FixedSum>(rows_in(positives)), static_cast<FixedSum>(rows_in(negatives))};
-    });
-    for (std::int64_t bin = 0; bin < bins.size(); ++bin) {
-      if (bins[bin].range > 0) starts[bin] = starts[bin] + starts[bin - 1];
-    }
-    return starts;
+  static FixedSums total_in(Piece<Key> piece, std::optional<WeightUnits> units) {
+    if (!units)
+      return {static_cast<FixedSum>(rows_in(piece.positives)), static_cast<FixedSum>(rows_in(piece.negatives))};
+    return {weight_in(piece.positives, units->positive_exponent), weight_in(piece.negatives, units->negative_exponent)};
   }
 
   std::vector<Scratch> scratch_;  // by worker

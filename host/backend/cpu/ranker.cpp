@@ -67,7 +67,7 @@ void Ranker<Key>::index_pivots(std::int64_t rows) {
   std::fill_n(bounds + 2 * size_, kWindow, std::numeric_limits<Key>::max());
 
   // Finer cells take longer to set up, which pays where there are many rows to each pivot.
-  map_.fit(pivots, std::min(rows / 8, kMostZones), rows > 8 * size_ ? 2 : 1);
+  map_.fit(pivots, std::min(rows / 32, kMostZones), rows > 8 * size_ ? 2 : 1);
   auto* const first_bound = first_bound_.reserve<std::uint32_t>(map_.cells + 1);
   std::fill_n(first_bound, map_.cells + 1, 0);
   std::array<std::uint32_t, kBlockRows> cells;

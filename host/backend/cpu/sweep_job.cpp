@@ -43,9 +43,10 @@ void sweep_job(Pieces<Key>& pieces, const SweepContext& context, std::int64_t jo
   std::vector<std::uint32_t> probe_cells(probes.size());
   map.apply(std::vector<Key>(probes.begin(), probes.end()).data(), std::ssize(probes), probe_cells.data());
   SweepResult of_ranges(bins.most_ranges() > 1 ? bins.size() : 0, query);
+  CalibrationJob calibration = context.calibration_of(job);
 
-  Workers in_order(1);
-  pieces.for_each(bins, context.units(), query.on_sweep ? in_order : workers, [&](const auto& visit) {
+  pieces.for_each(bins, context.units(), workers, [&](const auto& visit) {
+    if (query.calibration) calibrate(calibration, visit.piece, visit.segment);
     RangeCarry carry = context.carry(job, visit.segment);
     const FixedSums end = carry.start + visit.end.value_or(context.totals(job, visit.segment));
     carry.start = carry.start + visit.start;
@@ -64,6 +65,7 @@ void sweep_job(Pieces<Key>& pieces, const SweepContext& context, std::int64_t jo
         visit.ranker.sweep(visit.piece, probes.subspan(first, last - first), complete, carry, context.units());
     const bool whole = bin.ranges == 1;
     reduce(range, query, whole ? context.result : of_ranges, whole ? first_sweep + visit.segment : visit.bin);
+    if (query.on_sweep && !workers.wait_for_earlier_tasks(visit.worker)) return;
     context.deliver(job, visit.segment, range, first, last);
   });
   for (std::int64_t bin = 0; bin < bins.size(); ++bin) {

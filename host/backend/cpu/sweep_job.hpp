@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cpu/pieces.hpp"
+#include "backend/host/calibrate.hpp"
 
 namespace scoresweep::detail::cpu {
 
@@ -17,6 +18,9 @@ struct SweepContext {
     return batch.weights ? std::optional(counted.units) : std::nullopt;
   }
   [[nodiscard]] RangeCarry carry(std::int64_t job, std::int64_t segment) const;
+  [[nodiscard]] CalibrationJob calibration_of(std::int64_t job) const {
+    return {batch, job, counted.units, result.calibration};
+  }
   /// Of the batch's own rows.
   [[nodiscard]] FixedSums totals(std::int64_t job, std::int64_t segment) const {
     return counted.totals[batch.jobs[job].truth * batch.segment_count() + segment];

@@ -2,9 +2,12 @@
 #include "backend/host/block_readers.hpp"
 
 #include <hwy/cache_control.h>
+#include <hwy/contrib/sort/vqsort.h>
 
 #include <array>
 #include <limits>
+
+#include "support/sampling.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/host/block_readers.cpp"
@@ -136,11 +139,14 @@ FixedSums sum_by_class(const double* weights, const std::uint8_t* flags, std::in
 }
 
 FixedSum sum_fixed(const double* weights, std::int64_t count, int unit_exponent, const double* upcoming) {
-  for (std::int64_t i = 0; i < count; i += kCacheLine / sizeof(double)) hwy::Prefetch(upcoming + i);
+  constexpr std::int64_t kTogether = 64;  // more prefetches at once would stall
   Limbs sum;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const Limbs limbs = limbs_of(weights[i], unit_exponent);
-    sum = {sum.high + limbs.high, sum.low + limbs.low};
+  for (std::int64_t first = 0; first < count; first += kTogether) {
+    for (std::int64_t i = first; i < first + kTogether; i += kCacheLine / sizeof(double)) hwy::Prefetch(upcoming + i);
+    for (std::int64_t i = first, last = std::min(first + kTogether, count); i < last; ++i) {
+      const Limbs limbs = limbs_of(weights[i], unit_exponent);
+      sum = {sum.high + limbs.high, sum.low + limbs.low};
+    }
   }
   return sum.fixed();
 }
@@ -192,6 +198,18 @@ void read_keys(const Job& job, RowRange rows, Key* keys) {
 }
 template void read_keys(const Job&, RowRange, std::uint32_t*);
 template void read_keys(const Job&, RowRange, std::uint64_t*);
+
+template <class Key>
+std::vector<Key> sample_keys(const Job& job, std::size_t size) {
+  std::vector<Key> sample(size);
+  for (std::size_t i = 0; i < size; ++i) {
+    sample[i] = key_of<Key>(value_at<ScoreOf<Key>>(job.scores, sampled_row(i, job.scores.size)), job.lower);
+  }
+  hwy::VQSort(sample.data(), size, hwy::SortAscending());
+  return sample;
+}
+template std::vector<std::uint32_t> sample_keys(const Job&, std::size_t);
+template std::vector<std::uint64_t> sample_keys(const Job&, std::size_t);
 
 std::int64_t read_flags(const Truth& truth, RowRange rows, std::uint8_t* flags) {
   const std::int64_t positives = HWY_DYNAMIC_DISPATCH(read_flags)(truth, rows, flags);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <ranges>
+#include <vector>
 
 #include "backend/backend.hpp"
 
@@ -11,6 +12,9 @@ namespace scoresweep::detail::cpu {
 
 /// The rows of a block stay in the first-level cache between the steps that work on them.
 constexpr int kBlockRows = 1024;
+
+/// The rows of a part stay in the second-level cache.
+constexpr std::int64_t kPartRows = std::int64_t{64} * kBlockRows;
 
 constexpr int kCacheLine = 64;
 
@@ -41,9 +45,42 @@ struct RowRange {
 /// Calls `visit` with parts of the rows, side by side if they are many.
 template <class Visit>
 void share_rows(Workers& workers, std::int64_t rows, Visit visit) {
-  constexpr std::int64_t kPartRows = 64 * kBlockRows;
   const std::int64_t parts = rows / kPartRows + 1;
   workers.run(parts, [&](std::int64_t part, int) { visit(RowRange{0, rows}.part(part, parts)); });
+}
+
+/// Fetches a column's next block, so that reading it overlaps the work on this one. `Widest` is its widest likely type.
+template <class Widest>
+struct Upcoming {
+  const char* next;
+  std::int64_t row_bytes;
+
+  Upcoming(const Column& source, RowRange rows)
+      : next(
+            static_cast<const char*>(source.rows(std::min(rows.first + rows.count, source.size - rows.count), 0).data)),
+        row_bytes(source.stride * size_of(source.type)) {}
+
+  void fetch(std::int64_t first, int count) const {
+    for (int i = 0; i < count; i += kCacheLine / sizeof(Widest)) __builtin_prefetch(next + (first + i) * row_bytes);
+  }
+  void store(std::int64_t /*row*/, std::int64_t /*slot*/) const {}
+};
+
+/// Hands each row of a block to the payloads with its slot, in an unrolled loop that lets them prefetch as it goes.
+template <class NextSlot, class... Payloads>
+void scatter(std::int64_t count, NextSlot next_slot, const Payloads... payloads) {
+  constexpr int kTogether = 16;
+  const auto store = [&](std::int64_t row) {
+    const std::int64_t slot = next_slot(row);
+    (payloads.store(row, slot), ...);
+  };
+  std::int64_t row = 0;
+  for (; row + kTogether <= count; row += kTogether) {
+    (payloads.fetch(row, kTogether), ...);
+#pragma GCC unroll 16
+    for (int i = 0; i < kTogether; ++i) store(row + i);
+  }
+  for (; row < count; ++row) store(row);
 }
 
 // These four throw InvalidRows at a value that is out of range.
@@ -53,6 +90,10 @@ void read_keys(const Job& job, RowRange rows, Key* keys);
 std::int64_t read_flags(const Truth& truth, RowRange rows, std::uint8_t* flags);
 void read_weights(const Column& column, RowRange rows, double* weights);
 void read_segments(const Segments& segments, RowRange rows, std::uint32_t* ids);
+
+/// The keys of a deterministic sample of the rows, in order.
+template <class Key>
+std::vector<Key> sample_keys(const Job& job, std::size_t size);
 
 /// Writes twice each row's segment, plus 1 for a negative. Takes up to a block of rows.
 inline void read_runs(const Batch& batch, int truth, RowRange rows, std::uint32_t* runs) {

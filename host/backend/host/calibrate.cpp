@@ -4,7 +4,6 @@
 #include <hwy/cache_control.h>
 
 #include <array>
-#include <mutex>
 
 #include "backend/host/block_readers.hpp"
 
@@ -17,8 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace scoresweep::detail::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A task's sums of limbs cannot overflow.
-constexpr std::int64_t kTaskRows = 1 << 18;
 /// So few that all that is worked out about them stays in the first-level cache.
 constexpr int kRunRows = 256;
 /// Where cells are few, neighbouring rows add to different copies of them, so that none waits for the one before.
@@ -28,6 +25,14 @@ int copy_bits_for(std::int64_t cells) { return cells <= 128 ? 3 : 0; }
 struct alignas(kCacheLine) Cell {
   std::array<std::uint64_t, kMoments> high;
   std::array<std::uint64_t, kMoments> low;
+
+  HWY_INLINE void add(const std::array<double, kMoments>& moments) {
+    for (int k = 0; k < kMoments; ++k) {
+      const Limbs limbs = nearest_limbs(moments[k]);
+      high[k] += limbs.high;
+      low[k] += limbs.low;
+    }
+  }
 };
 
 /// Some rows, worked on in several short loops: the processor overlaps more rounds of those than of one long loop.
@@ -54,7 +59,21 @@ struct alignas(kCacheLine) Run {
     for (std::int64_t i = 0; i < rows.count; ++i) classes[i] = flags[i];
     if (!batch.weights) return;
     read_weights(*batch.weights, rows, shares.data());
-    for (std::int64_t i = 0; i < rows.count; ++i) {
+    share_weights(units);
+  }
+
+  template <class Key>
+  void read(const RowSpan<Key>& from, bool positive, bool lower, WeightUnits units, RowRange rows) {
+    count = rows.count;
+    for (std::int64_t i = 0; i < rows.count; ++i) scores[i] = score_of(from.keys[rows.first + i], lower);
+    std::fill_n(classes.begin(), count, positive ? 1 : 0);
+    if (from.weights == nullptr) return;
+    std::copy_n(from.weights + rows.first, count, shares.begin());
+    share_weights(units);
+  }
+
+  void share_weights(WeightUnits units) {
+    for (std::int64_t i = 0, n = count; i < n; ++i) {
       shares[i] = share_of_unit(shares[i], units.exponent(classes[i] != 0));
       scores[i] = shares[i] > 0 ? scores[i] : 0;
     }
@@ -77,7 +96,29 @@ struct alignas(kCacheLine) Run {
     for (std::int64_t i = 0, n = count; i < n; ++i) set(i, binner.from_probability(scores[i], classes[i] != 0));
   }
 
-  /// Returns the greatest reach.
+  /// The bin of all the rows, if they share one and neither a score nor a loss needs more care.
+  [[nodiscard]] HWY_NOINLINE HWY_FLATTEN std::optional<std::int64_t> only_bin(CalibrationBinner binner) const {
+    std::uint64_t least = UINT64_MAX;
+    std::uint64_t greatest = 0;
+    std::int64_t largest_loss = 0;
+    for (std::int64_t i = 0, n = count; i < n; ++i) {
+      least = std::min(least, CalibrationBinner::range_bits(scores[i]));
+      greatest = std::max(greatest, CalibrationBinner::range_bits(scores[i]));
+      largest_loss = std::max(largest_loss, bits_as<std::int64_t>(losses[i]));
+    }
+    const bool plain =
+        greatest <= CalibrationBinner::range_bits(1) && bits_as<double>(largest_loss) < Binning::kLargeLoss;
+    const std::int64_t bin = binner.bin(bits_as<double>(least));
+    return plain && bin == binner.bin(bits_as<double>(greatest)) ? std::optional(bin) : std::nullopt;
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void add_all_to(Cell& cell) const {
+    Cell sum = cell;
+    for (std::int64_t i = 0, n = count; i < n; ++i) sum.add(row(i).moments(shares[i]));
+    cell = sum;
+  }
+
+  /// Returns the greatest `range_bits`.
   HWY_NOINLINE HWY_FLATTEN std::uint64_t find_cells(CalibrationBinner binner, std::uint32_t bins, bool segmented) {
     const int shift = copy_bits;
     std::uint64_t range_bits = 0;
@@ -107,89 +148,115 @@ struct alignas(kCacheLine) Run {
     const std::int64_t step = upcoming.stride * size_of(upcoming.type);
     for (std::int64_t i = 0, n = count; i < n; ++i) {
       hwy::Prefetch(next + i * step);
-      Cell& cell = copies[cells[i]];
-#pragma omp simd
-      for (int k = 0; k < kMoments; ++k) {
-        const Limbs limbs = nearest_limbs(moments[i][k]);
-        cell.high[k] += limbs.high;
-        cell.low[k] += limbs.low;
-      }
+      copies[cells[i]].add(moments[i]);
     }
   }
 };
 
-/// One job's part of the sums, which its tasks share.
-struct JobSums {
-  FixedSum* moments;
-  FixedSum* large_losses;
-  std::uint64_t& range_bits;
-  std::mutex& mutex;
+/// Adds the runs of one task to some of a job's segments. It has sums of its own, where there are many more rows than
+/// cells.
+class Task {
+ public:
+  Task(CalibrationJob& job, RowRange segments, std::int64_t rows)
+      : job_(job),
+        binning_(job.sums.binning),
+        binner_(binning_, job.batch.jobs[job.index].scores.type, job.batch.jobs[job.index].lower),
+        segments_(segments),
+        first_sweep_(job.index * job.batch.segment_count() + segments.first),
+        moments_(&job.sums.moments[first_sweep_ * binning_.bins * 2 * kMoments]) {
+    const std::int64_t cells = segments.count * binning_.bins * 2;
+    run.copy_bits = copy_bits_for(cells);
+    own_.resize(4 * (cells << run.copy_bits) <= rows ? cells << run.copy_bits : 0);
+    run.shares.fill(1);
+  }
 
-  void add(const Run& run) const {
-    for (std::int64_t i = 0; i < run.count; ++i) hwy::Prefetch(moments + (run.cells[i] >> run.copy_bits) * kMoments);
-    const std::scoped_lock lock(mutex);
+  Run run;
+
+  void add_run(bool is_one_class, Column upcoming) {
+    constexpr std::int64_t kMostRuns = (1 << 18) / kRunRows;  // whose sums of limbs cannot overflow
+    if (++runs_ % kMostRuns == 0) flush();
+    binning_.logits ? run.from_logits(binner_) : run.from_probabilities(binner_);
+    if (const auto bin = is_one_class && !own_.empty() ? run.only_bin(binner_) : std::nullopt) {
+      return run.add_all_to(own_[(2 * *bin + run.classes[0]) << run.copy_bits]);
+    }
+    range_bits_ = std::max(range_bits_, run.find_cells(binner_, binning_.bins, segments_.count > 1));
+    if (run.weigh()) add_large_losses();
+    own_.empty() ? add_to_shared() : run.add_to(own_.data(), upcoming);
+  }
+
+  void flush() {
+    const std::scoped_lock lock(job_.mutex);
+    for (std::size_t i = 0; i < own_.size(); ++i) {
+      for (int k = 0; k < kMoments; ++k) {
+        const Limbs sum{static_cast<std::int64_t>(own_[i].high[k]), static_cast<std::int64_t>(own_[i].low[k])};
+        moments_[(i >> run.copy_bits) * kMoments + k] += sum.fixed();
+      }
+      own_[i] = {};
+    }
+    if (binning_.logits || range_bits_ <= CalibrationBinner::range_bits(1)) return;
+    job_.sums.range_bits[job_.index] = std::max(job_.sums.range_bits[job_.index], range_bits_);
+  }
+
+ private:
+  void add_to_shared() {
+    const auto moments_of = [&](std::int64_t i) { return moments_ + (run.cells[i] >> run.copy_bits) * kMoments; };
+    for (std::int64_t i = 0; i < run.count; ++i) hwy::Prefetch(moments_of(i));
+    const std::scoped_lock lock(job_.mutex);
     for (std::int64_t i = 0; i < run.count; ++i) {
-      for (int k = 0; k < kMoments; ++k)
-        moments[(run.cells[i] >> run.copy_bits) * kMoments + k] += nearest_limbs(run.moments[i][k]).fixed();
+      for (int k = 0; k < kMoments; ++k) moments_of(i)[k] += nearest_limbs(run.moments[i][k]).fixed();
     }
   }
 
-  void add_large_losses(const Run& run, std::int64_t tiers) const {
-    const std::scoped_lock lock(mutex);
+  void add_large_losses() {
+    const std::scoped_lock lock(job_.mutex);
     for (std::int64_t i = 0; i < run.count; ++i) {
       if (const CalibrationTerms row = run.row(i); row.loss >= Binning::kLargeLoss) {
-        large_losses[(run.segments[i] * tiers + row.tier()) * 2 + run.classes[i]] += row.large_loss(run.shares[i]);
+        const std::int64_t tier = (first_sweep_ + run.segments[i]) * binning_.tiers() + row.tier();
+        job_.sums.large_losses[tier * 2 + run.classes[i]] += row.large_loss(run.shares[i]);
       }
     }
   }
 
-  void add(const std::vector<Cell>& copies, int copy_bits, std::uint64_t their_range_bits) const {
-    const std::scoped_lock lock(mutex);
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-      for (int k = 0; k < kMoments; ++k) {
-        const Limbs sum{static_cast<std::int64_t>(copies[i].high[k]), static_cast<std::int64_t>(copies[i].low[k])};
-        moments[(i >> copy_bits) * kMoments + k] += sum.fixed();
-      }
-    }
-    range_bits = std::max(range_bits, their_range_bits);
-  }
+  CalibrationJob& job_;
+  Binning binning_;
+  CalibrationBinner binner_;
+  RowRange segments_;
+  std::int64_t first_sweep_;
+  FixedSum* moments_;
+  std::vector<Cell> own_;
+  std::uint64_t range_bits_ = 0;
+  std::int64_t runs_ = 0;
 };
-
-void add_rows(const Batch& batch, const Job& job, WeightUnits units, Binning binning, RowRange part,
-              const JobSums& sums) {
-  const CalibrationBinner binner(binning, job.scores.type, job.lower);
-  const std::int64_t cells = batch.segment_count() * binning.bins * 2;
-  Run run;
-  run.copy_bits = copy_bits_for(cells);
-  // Sums of its own pay only where a task has many more rows than cells.
-  const std::int64_t own_cells = cells << run.copy_bits;
-  std::vector<Cell> own(4 * own_cells <= part.count ? own_cells : 0);
-  std::uint64_t range_bits = 0;
-  run.shares.fill(1);
-  for (std::int64_t done = 0; done < part.count; done += kRunRows) {
-    run.read(batch, job, units, {part.first + done, std::min<std::int64_t>(kRunRows, part.count - done)});
-    binning.logits ? run.from_logits(binner) : run.from_probabilities(binner);
-    range_bits = std::max(range_bits, run.find_cells(binner, binning.bins, batch.segments.has_value()));
-    if (run.weigh()) sums.add_large_losses(run, binning.tiers());
-    own.empty() ? sums.add(run) : run.add_to(own.data(), job.scores.rows(part.first + done + run.count, 0));
-  }
-  sums.add(own, run.copy_bits, binning.logits || range_bits <= CalibrationBinner::range_bits(1) ? 0 : range_bits);
-}
 
 }  // namespace
 
-CalibrationSums calibrate(const Batch& batch, WeightUnits units, Binning binning, Workers& workers) {
-  const std::int64_t jobs = std::ssize(batch.jobs);
-  const std::int64_t parts = batch.rows / kTaskRows + 1;
-  CalibrationSums sums(binning, jobs, batch.segment_count());
-  std::vector<std::mutex> mutexes(jobs);
-  workers.run(jobs * parts, [&](std::int64_t task, int) HWY_ATTR {
-    const std::int64_t job = task % jobs;
-    const auto own = [&](std::vector<FixedSum>& all) { return all.data() + all.size() / jobs * job; };
-    add_rows(batch, batch.jobs[job], units, binning, RowRange{0, batch.rows}.part(task / jobs, parts),
-             {own(sums.moments), own(sums.large_losses), sums.range_bits[job], mutexes[job]});
-  });
-  return sums;
+void calibrate_rows(CalibrationJob& job, RowRange part) {
+  const Job& own = job.batch.jobs[job.index];
+  Task task(job, {0, job.batch.segment_count()}, part.count);
+  for (std::int64_t first = part.first, last = first + part.count; first < last; first += kRunRows) {
+    task.run.read(job.batch, own, job.units, {first, std::min<std::int64_t>(kRunRows, last - first)});
+    task.add_run(false, own.scores.rows(first + task.run.count, 0));
+  }
+  task.flush();
+}
+
+template <class Key>
+void calibrate_spans(CalibrationJob& job, std::span<const RowSpan<Key>> row_spans, bool positive,
+                     std::int64_t segment) {
+  const std::int64_t size = rows_in(row_spans);
+  if (size == 0) return;
+  Task task(job, {segment, 1}, size);
+  for (const RowSpan<Key>& row_span : row_spans) {
+    for (std::int64_t first = 0; first < row_span.size; first += kRunRows) {
+      const RowRange rows{first, std::min<std::int64_t>(kRunRows, row_span.size - first)};
+      for (std::int64_t row = first; row < first + rows.count; row += kCacheLine / sizeof(Key)) {
+        hwy::Prefetch(after(row_span, row_spans).keys + row);
+      }
+      task.run.read(row_span, positive, job.batch.jobs[job.index].lower, job.units, rows);
+      task.add_run(true, {.data = row_span.keys, .stride = 0});
+    }
+  }
+  task.flush();
 }
 
 }  // namespace scoresweep::detail::cpu::HWY_NAMESPACE
@@ -198,11 +265,24 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace scoresweep::detail::cpu {
 
-HWY_EXPORT(calibrate);
+HWY_EXPORT(calibrate_rows);
 
-CalibrationSums calibrate(const Batch& batch, WeightUnits units, Binning binning, Workers& workers) {
-  return HWY_DYNAMIC_DISPATCH(calibrate)(batch, units, binning, workers);
+void calibrate(CalibrationJob& job, Workers& workers) {
+  constexpr std::int64_t kTaskRows = 1 << 18;
+  const std::int64_t parts = job.batch.rows / kTaskRows + 1;
+  workers.run(parts, [&](std::int64_t part, int) {
+    HWY_DYNAMIC_DISPATCH(calibrate_rows)(job, RowRange{0, job.batch.rows}.part(part, parts));
+  });
 }
+
+template <class Key>
+void calibrate(CalibrationJob& job, Piece<Key> piece, std::int64_t segment) {
+  HWY_EXPORT_T(table, calibrate_spans<Key>);
+  HWY_DYNAMIC_DISPATCH_T(table)(job, piece.positives, true, segment);
+  HWY_DYNAMIC_DISPATCH_T(table)(job, piece.negatives, false, segment);
+}
+template void calibrate(CalibrationJob&, Piece<std::uint32_t>, std::int64_t);
+template void calibrate(CalibrationJob&, Piece<std::uint64_t>, std::int64_t);
 
 }  // namespace scoresweep::detail::cpu
 #endif

@@ -25,10 +25,9 @@ struct Block {
   std::array<std::uint8_t, kBlockRows> flags;
   std::array<double, kBlockRows> weights;
   std::array<std::uint32_t, kBlockRows> segments;
-  std::int64_t positives;
 
   void read(const Batch& batch, std::int64_t truth, RowRange rows, bool with_segments) {
-    positives = read_flags(batch.truths[truth], rows, flags.data());
+    read_flags(batch.truths[truth], rows, flags.data());
     if (batch.weights) read_weights(*batch.weights, rows, weights.data());
     if (batch.segments && with_segments) read_segments(*batch.segments, rows, segments.data());
   }
@@ -42,12 +41,8 @@ class LabelCounter {
   }
 
   LabelTotals take(Workers& workers) && {
-    if (batch_.weights) {
-      for_each_part(batch_, workers, [&](std::int64_t truth, RowRange rows) { survey_weights(truth, rows); });
-      counted_.units = batch_.units.value_or(
-          WeightUnits{unit_exponent(weights_.largest_positive), unit_exponent(weights_.largest_negative)});
-      if (!batch_.segments) counted_.rows.front() = weights_.above_zero;
-    }
+    if (batch_.weights) survey_weights(workers);
+    if (batch_.weights && !batch_.segments) return std::move(counted_);
     for_each_part(batch_, workers, [&](std::int64_t truth, RowRange rows) {
       if (!batch_.segments) return count_all(truth, rows);
       batch_.weights ? weigh_segments(truth, rows) : count_segments(truth, rows);
@@ -56,7 +51,30 @@ class LabelCounter {
   }
 
  private:
-  void survey_weights(std::int64_t truth, RowRange part) {
+  /// Finds the units, and without segments the totals too. Each part is summed while it is in cache, in the units of
+  /// the weights seen so far. Only a part whose units turn out too small is read again.
+  void survey_weights(Workers& workers) {
+    const std::int64_t parts = batch_.rows / kPartRows + 1;
+    const auto rows_of = [&](std::int64_t task) { return RowRange{0, batch_.rows}.part(task % parts, parts); };
+    std::vector<std::pair<WeightUnits, FixedSums>> sums(batch_.truths.size() * parts);
+    workers.run(std::ssize(sums), [&](std::int64_t task, int) {
+      const WeightUnits units = widen_units(task / parts, rows_of(task));
+      if (!batch_.segments) sums[task] = {units, weigh_all(task / parts, rows_of(task), units)};
+    });
+    if (batch_.segments) return;
+    workers.run(std::ssize(sums), [&](std::int64_t task, int) {
+      auto& [units, sum] = sums[task];
+      if (units.exponent(true) != counted_.units.exponent(true) ||
+          units.exponent(false) != counted_.units.exponent(false)) {
+        sum = weigh_all(task / parts, rows_of(task), counted_.units);
+      }
+    });
+    for (std::int64_t task = 0; task < std::ssize(sums); ++task) add(task / parts, 0, sums[task].second, 0);
+    counted_.rows.front() = weights_.above_zero;
+  }
+
+  /// Returns the units of these rows and all that came before.
+  WeightUnits widen_units(std::int64_t truth, RowRange part) {
     const auto merge = [&](WeightSummary& into, WeightSummary more) {
       into = {std::max(into.largest_positive, more.largest_positive),
               std::max(into.largest_negative, more.largest_negative),
@@ -70,19 +88,27 @@ class LabelCounter {
     });
     const std::scoped_lock lock(mutex_);
     merge(weights_, summary);
+    counted_.units = batch_.units.value_or(
+        WeightUnits{unit_exponent(weights_.largest_positive), unit_exponent(weights_.largest_negative)});
+    return counted_.units;
   }
 
-  void count_all(std::int64_t truth, RowRange part) {
+  [[nodiscard]] FixedSums weigh_all(std::int64_t truth, RowRange part, WeightUnits units) const {
     Block block;
     FixedSums sum;
     part.for_each_block([&](RowRange rows) {
       block.read(batch_, truth, rows, false);
-      sum = sum + (batch_.weights ? sum_by_class(block.weights.data(), block.flags.data(), rows.count, counted_.units)
-                                  : FixedSums{static_cast<FixedSum>(block.positives),
-                                              static_cast<FixedSum>(rows.count - block.positives)});
+      sum = sum + sum_by_class(block.weights.data(), block.flags.data(), rows.count, units);
     });
+    return sum;
+  }
+
+  void count_all(std::int64_t truth, RowRange part) {
+    std::array<std::uint8_t, kBlockRows> flags;
+    FixedSum positives = 0;
+    part.for_each_block([&](RowRange rows) { positives += read_flags(batch_.truths[truth], rows, flags.data()); });
     const std::scoped_lock lock(mutex_);
-    add(truth, 0, sum, batch_.weights ? 0 : part.count);
+    add(truth, 0, {positives, part.count - positives}, part.count);
   }
 
   void count_segments(std::int64_t truth, RowRange part) {
@@ -91,7 +117,8 @@ class LabelCounter {
     auto* counts = memory.reserve<std::array<std::uint32_t, 2>>(segments_);
     part.for_each_block([&](RowRange rows) {
       block.read(batch_, truth, rows, true);
-      for (std::int64_t i = 0; i < rows.count; ++i) ++counts[block.segments[i]][block.flags[i]];
+      const auto count = [&](std::int64_t row) { return ++counts[block.segments[row]][block.flags[row]]; };
+      scatter(rows.count, count, Upcoming<std::int64_t>(batch_.segments->ids, rows));
     });
     const std::scoped_lock lock(mutex_);
     for (std::int64_t segment = 0; segment < segments_; ++segment) {

@@ -28,6 +28,12 @@ struct Piece {
   std::span<const RowSpan<Key>> negatives;
 };
 
+/// The span to prefetch while one is worked on. Pages lie apart, so the hardware cannot follow them.
+template <class Key>
+const RowSpan<Key>& after(const RowSpan<Key>& one, std::span<const RowSpan<Key>> all) {
+  return &one == &all.back() ? one : (&one)[1];
+}
+
 template <class Key>
 std::int64_t rows_in(std::span<const RowSpan<Key>> row_spans) {
   std::int64_t rows = 0;

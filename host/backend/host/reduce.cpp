@@ -19,16 +19,23 @@ HWY_INLINE Step step_of(const Sweep& sweep, std::int64_t i) {
   return {{sweep.tp[i - 1], sweep.fp_above[i]}, sweep.at(i)};
 }
 
+/// The lanes are as many on every processor, so that each adds in the same order.
 template <class Term>
 HWY_INLINE Mean sum_terms(const Sweep sweep, std::int64_t first, std::int64_t last, Term term) {
-  double sum = 0;
-  double weight = 0;
-#pragma omp simd reduction(+ : sum, weight)
-  for (std::int64_t i = first; i < last; ++i) {
-    sum += term(step_of(sweep, i)).sum;
-    weight += term(step_of(sweep, i)).weight;
+  constexpr int kLanes = 8;
+  double sums[kLanes] = {};
+  double weights[kLanes] = {};
+  for (; first + kLanes <= last; first += kLanes) {
+#pragma omp simd
+    for (int lane = 0; lane < kLanes; ++lane) {
+      sums[lane] += term(step_of(sweep, first + lane)).sum;
+      weights[lane] += term(step_of(sweep, first + lane)).weight;
+    }
   }
-  return {sum, weight};
+  Mean total;
+  for (int lane = 0; lane < kLanes; ++lane) total = total + Mean{sums[lane], weights[lane]};
+  for (; first < last; ++first) total = total + term(step_of(sweep, first));
+  return total;
 }
 
 HWY_INLINE Mean sum_block(const Area& area, const Sweep& sweep, std::int64_t first, std::int64_t last) {
