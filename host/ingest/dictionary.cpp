@@ -160,24 +160,28 @@ std::int32_t Dictionary::find(const Key& key) const {
 }
 
 void Dictionary::find(std::span<const Key> keys, std::int32_t* ids) const {
-  constexpr std::size_t kLookAhead = 16;
+  constexpr std::size_t kLookAhead = 48;
   const auto* const filter = filter_.data<std::uint64_t>();
   std::vector<std::uint32_t> candidates(keys.size());
   std::size_t count = 0;
+  for (std::size_t at = 0; at < std::min(kLookAhead, keys.size()); ++at) {
+    __builtin_prefetch(filter + filter_word(keys[at].hash));
+  }
   for (std::size_t at = 0; at < keys.size(); ++at) {
     if (at + kLookAhead < keys.size()) __builtin_prefetch(filter + filter_word(keys[at + kLookAhead].hash));
-    const std::uint64_t mask = filter_mask(keys[at].hash);
-    ids[at] = -1;
+    const std::uint64_t hash = keys[at].hash;
+    const bool may_be_there = (filter[filter_word(hash)] & filter_mask(hash)) == filter_mask(hash);
+    // The slot of a candidate is fetched now, without a branch. Any other key fetches the first slot again.
+    __builtin_prefetch(home(hash & -static_cast<std::uint64_t>(may_be_there)));
     candidates[count] = at;
-    count += (filter[filter_word(keys[at].hash)] & mask) == mask ? 1 : 0;
+    count += may_be_there ? 1 : 0;
   }
-  for (std::size_t at = 0; at < count + 2 * kLookAhead; ++at) {
-    if (at < count) __builtin_prefetch(home(keys[candidates[at]].hash));
-    if (const std::size_t soon = at - kLookAhead; soon < count && keys[candidates[soon]].text.size() > kLongestExact) {
-      fetch_text(keys[candidates[soon]]);
-    }
-    if (const std::size_t now = at - 2 * kLookAhead; now < count) ids[candidates[now]] = find(keys[candidates[now]]);
+  std::fill_n(ids, keys.size(), -1);
+  for (const std::uint32_t at : std::span(candidates).first(count)) {
+    __builtin_prefetch(home(keys[at].hash) + 3);
+    if (keys[at].text.size() > kLongestExact) fetch_text(keys[at]);
   }
+  for (const std::uint32_t at : std::span(candidates).first(count)) ids[at] = find(keys[at]);
 }
 
 std::int64_t Dictionary::peak_bytes() const {

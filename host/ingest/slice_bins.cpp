@@ -101,9 +101,13 @@ Cells SliceBins::periods(const Named& column, RowFilter& filter) const {
     // Dividing by a constant is several times as fast, so each unit of Arrow's has a loop of its own.
     const auto read = [&](auto ticks_an_hour) {
       const auto* ticks = cells.as<std::int64_t>();
+      std::int64_t hour = 0;  // Logs are nearly in order of time, so the last row's period usually serves.
+      std::int64_t period = period_of(hour);
       for (const std::int32_t row : rows) {
         if (cells.is_null(row)) binned->set_null(row);
-        binned->values[row] = static_cast<std::int32_t>(period_of(divide_down(ticks[row], ticks_an_hour())));
+        if (const std::int64_t own = divide_down(ticks[row], ticks_an_hour()); own != hour)
+          period = period_of(hour = own);
+        binned->values[row] = static_cast<std::int32_t>(period);
       }
     };
     switch (cells.scale) {

@@ -171,7 +171,10 @@ void TruthTable::look_up(const Binding& binding, CellBatch& batch, Scratch& scra
     const int column = positions_.at(field.name);
     std::vector<std::string_view>& texts = scratch.texts[slot];
     texts.resize(batch.size);
-    for (const auto& [row, own] : scratch.found) texts[row] = text(own, column);
+    for (const auto& [row, own] : scratch.found) {
+      texts[row] = text(own, column);
+      __builtin_prefetch(texts[row].data());
+    }
     Cells& cells = batch.columns[slot] = Cells::of(texts);
     cells.validity = scratch.validity.data();
     cells.decimal_mark = rows_.pieces.front().columns[column].decimal_mark;

@@ -23,8 +23,6 @@ struct KeyedBlock {
   [[nodiscard]] std::uint64_t weight(std::size_t row) const { return weights != nullptr ? weights[row] : 1; }
 };
 
-constexpr int kDigitBits = 16;
-
 /// The rows whose keys share some leading digits.
 struct Bucket {
   std::uint64_t weight = 0;
@@ -43,7 +41,7 @@ struct Search {
     for (std::size_t digit = 0; digit < buckets.size(); ++digit) {
       if (buckets[digit].weight == 0) continue;
       if (static_cast<double>(above + buckets[digit].weight) / static_cast<double>(total) > share) {
-        prefix = prefix << kDigitBits | digit;
+        prefix = prefix * buckets.size() + digit;
         return;
       }
       above += buckets[digit].weight;
@@ -100,37 +98,39 @@ void Traffic::for_each_keyed_block(std::size_t model, std::int64_t bytes_per_wor
 
 std::optional<std::vector<WideKey>> Traffic::quantiles(std::size_t model, std::span<const std::uint8_t> is_chosen,
                                                        std::span<const double> shares) const {
-  constexpr std::size_t kDigits = 1 << kDigitBits;
+  // Wide digits save passes, but their tables take longer to clear than few rows take to read.
+  const int digit_bits = rows_.schema.labels.size < (1 << 21) ? 8 : 16;
+  const std::size_t digits = std::size_t{1} << digit_bits;
   constexpr double kSlack = 0x1p-30;  // for the rounding of weights to fixed point
   const int key_bits = rows_.schema.models[model].scores.type == Type::float64 ? 64 : 32;
   std::vector<Search> searches;
   for (const double share : shares) searches.push_back({quantum_exponent_ ? share * (1 + kSlack) : share});
   std::uint64_t total = 0;
-  for (int shift = key_bits - kDigitBits; shift >= 0; shift -= kDigitBits) {
+  for (int shift = key_bits - digit_bits; shift >= 0; shift -= digit_bits) {
     const bool is_first = total == 0;
     std::vector<WideKey> prefixes;
-    std::vector<std::uint8_t> is_searched(kDigits, is_first ? 1 : 0);  // by leading digit
+    std::vector<std::uint8_t> is_searched(digits, is_first ? 1 : 0);  // by leading digit
     for (const Search& search : searches) {
       if (search.is_over || std::ranges::count(prefixes, search.prefix) > 0) continue;
       prefixes.push_back(search.prefix);
-      if (!is_first) is_searched[search.prefix >> (key_bits - shift - 2 * kDigitBits)] = 1;
+      if (!is_first) is_searched[search.prefix >> (key_bits - shift - 2 * digit_bits)] = 1;
     }
     if (prefixes.empty()) break;
 
-    const std::size_t size = prefixes.size() * kDigits;
+    const std::size_t size = prefixes.size() * digits;
     std::vector<std::vector<Bucket>> tables(workers_.count());
     for_each_keyed_block(model, size * sizeof(Bucket), [&](const auto& block, int worker) {
       tables[worker].resize(size);
       Bucket* const table = tables[worker].data();
       for (std::size_t row = 0; row < block.keys.size(); ++row) {
         const WideKey key = block.keys[row];
-        if (is_searched[key >> (key_bits - kDigitBits)] == 0 || is_chosen[block.cells[row]] == 0 ||
+        if (is_searched[key >> (key_bits - digit_bits)] == 0 || is_chosen[block.cells[row]] == 0 ||
             key == block.kMissing)
           continue;
         const std::size_t place =
-            is_first ? 0 : std::ranges::find(prefixes, key >> shift >> kDigitBits) - prefixes.begin();
+            is_first ? 0 : std::ranges::find(prefixes, key >> shift >> digit_bits) - prefixes.begin();
         if (place == prefixes.size()) continue;
-        Bucket& bucket = table[place * kDigits + (key >> shift) % kDigits];
+        Bucket& bucket = table[place * digits + (key >> shift & (digits - 1))];
         bucket = {bucket.weight + block.weight(row), std::max(bucket.greatest, key)};
       }
     });
@@ -145,7 +145,7 @@ std::optional<std::vector<WideKey>> Traffic::quantiles(std::size_t model, std::s
     for (Search& search : searches) {
       if (search.is_over) continue;
       const std::size_t place = std::ranges::find(prefixes, search.prefix) - prefixes.begin();
-      search.descend(std::span(all).subspan(place * kDigits, kDigits), total);
+      search.descend(std::span(all).subspan(place * digits, digits), total);
     }
   }
   std::vector<WideKey> keys(searches.size());

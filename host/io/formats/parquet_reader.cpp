@@ -1,7 +1,8 @@
-#include <arrow/array/array_base.h>
+#include <arrow/array/array_dict.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/int_util.h>
 #include <arrow/util/key_value_metadata.h>
 #include <arrow/util/thread_pool.h>
 #include <fmt/format.h>
@@ -51,8 +52,12 @@ bool has_small_dictionary(const parquet::ColumnChunkMetaData& chunk) {
 arrow::Status validate(const arrow::RecordBatch& batch) {
   ARROW_RETURN_NOT_OK(batch.Validate());
   for (const auto& column : batch.columns()) {
-    if (column->type_id() == arrow::Type::DICTIONARY || column->num_fields() > 0)
-      ARROW_RETURN_NOT_OK(column->ValidateFull());
+    if (column->num_fields() > 0) ARROW_RETURN_NOT_OK(column->ValidateFull());
+    if (column->type_id() != arrow::Type::DICTIONARY) continue;
+    // This is what ValidateFull checks, in a loop that is several times as fast.
+    const auto& encoded = dynamic_cast<const arrow::DictionaryArray&>(*column);
+    ARROW_RETURN_NOT_OK(encoded.dictionary()->ValidateFull());
+    ARROW_RETURN_NOT_OK(arrow::internal::CheckIndexBounds(*encoded.indices()->data(), encoded.dictionary()->length()));
   }
   return arrow::Status::OK();
 }
