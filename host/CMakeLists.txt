@@ -5,16 +5,15 @@ add_library(scoresweep
   backend/cpu/bins.cpp
   backend/cpu/confusion.cpp
   backend/cpu/confusion_blocks.cpp
+  backend/cpu/count_builder.cpp
   backend/cpu/cpu_backend.cpp
   backend/cpu/delong.cpp
-  backend/cpu/distinct_scores.cpp
   backend/cpu/group_sweeper.cpp
-  backend/cpu/histogram.cpp
-  backend/cpu/neighbours.cpp
   backend/cpu/partitioner.cpp
   backend/cpu/ranker.cpp
   backend/cpu/slots.cpp
   backend/cpu/sweep_job.cpp
+  backend/cpu/transpose.cpp
   backend/host/block_readers.cpp
   backend/host/calibrate.cpp
   backend/host/key_map.cpp

@@ -2,20 +2,17 @@
 #include <deque>
 
 #include "backend/cpu/confusion.hpp"
+#include "backend/cpu/count_builder.hpp"
 #include "backend/cpu/delong.hpp"
-#include "backend/cpu/distinct_scores.hpp"
 #include "backend/cpu/group_sweeper.hpp"
-#include "backend/cpu/histogram.hpp"
-#include "backend/cpu/neighbours.hpp"
 #include "backend/cpu/sweep_job.hpp"
+#include "backend/cpu/transpose.hpp"
 #include "backend/host/label_totals.hpp"
 #include "backend/host/reduce.hpp"
 
 namespace scoresweep::detail::cpu {
 namespace {
 
-/// Below this, visiting every 16-bit value takes longer than ranking.
-constexpr std::int64_t kLeastRowsToCount = 1 << 17;
 /// Below this many scores in a batch, waking the threads takes longer than the work.
 constexpr std::int64_t kLeastScoresToShare = 1 << 16;
 /// Above this, a job for each thread would need too much memory.
@@ -27,37 +24,24 @@ struct alignas(64) Workspace {
   struct KeyWorkspace {
     Pieces<Key> pieces;
     GroupSweeper<Key> groups;
-    DistinctScores<Key> distinct;
   };
 
-  Buffer separated;
-  Histogram histogram;
+  Buffer transposed;
+  CountBuilder counter;
   KeyWorkspace<std::uint32_t> narrow;
   KeyWorkspace<std::uint64_t> wide;
 
   void sweep(const SweepContext& context, std::int64_t index, Builder forced, Workers& workers) {
-    with_key_type(context.batch.jobs[index], [&](auto& keyed) {
-      if (const std::optional<Sweep> sweep = count(keyed, context, index, forced, workers)) {
-        reduce(*sweep, context.query, context.result, index);
-        context.deliver(index, 0, *sweep, 0, context.query.probe_count());
-        if (CalibrationJob job = context.calibration_of(index); context.query.calibration) calibrate(job, workers);
-      } else {
-        sweep_job(keyed.pieces, context, index, forced == Builder::general, workers);
-      }
-    });
-  }
-
-  /// The sweep from the counts of each distinct score. None where the rows must be ranked.
-  template <class Key>
-  std::optional<Sweep> count(KeyWorkspace<Key>& keyed, const SweepContext& context, std::int64_t index, Builder forced,
-                             Workers& workers) {
-    const Batch& batch = context.batch;
-    const Job& job = batch.jobs[index];
-    const bool worth_it = forced == Builder::automatic && batch.rows >= kLeastRowsToCount;
-    if (batch.weights || batch.segments || !(worth_it || forced == Builder::count)) return std::nullopt;
-    if (size_of(job.scores.type) == 2) return histogram.sweep(batch, job, context.carry(index, 0), workers);
-    if (worth_it && !DistinctScores<Key>::look_few(job)) return std::nullopt;
-    return keyed.distinct.sweep(batch, job, context.carry(index, 0), workers);
+    const Job& job = context.batch.jobs[index];
+    if (const std::optional<Sweep> sweep =
+            counter.sweep(context.batch, job, context.carry(index, 0), forced, workers)) {
+      reduce(*sweep, context.query, context.result, index);
+      context.deliver(index, 0, *sweep, 0, context.query.probe_count());
+      if (CalibrationJob own = context.calibration_of(index); context.query.calibration) calibrate(own, workers);
+      return;
+    }
+    with_key_type(job,
+                  [&](auto& keyed) { sweep_job(keyed.pieces, context, index, forced == Builder::general, workers); });
   }
 
   template <class Use>
@@ -97,7 +81,7 @@ class CpuBackend : public Backend {
     const auto runs = runs_of_neighbours(batch.jobs, job_each ? (jobs + team.count() - 1) / team.count() : 1);
     (job_each ? team : alone).run(std::ssize(runs), [&](std::int64_t index, int worker) {
       Workspace& workspace = workspaces_[worker];
-      if (runs[index].size() > 1) separate(runs[index], batch.rows, workspace.separated);
+      if (runs[index].size() > 1) transpose(runs[index], batch.rows, workspace.transposed);
       for (const Job& job : runs[index])
         workspace.sweep(context, &job - batch.jobs.data(), forced_, job_each ? alone : team);
     });

@@ -45,13 +45,13 @@ class SegmentSorter {
       if (tags != nullptr) tags[slot] = row_span.tags[i];
     });
 
-    const auto stretch_of = [&](std::size_t bucket) {
+    const auto span_of = [&](std::size_t bucket) {
       return RowSpan<Key>{keys + starts[bucket], weights ? weights + starts[bucket] : nullptr, nullptr,
                           starts[bucket + 1] - starts[bucket], tags ? tags + starts[bucket] : nullptr};
     };
     for (std::size_t segment = 0; segment < count; ++segment) {
-      const RowSpan<Key> positives = stretch_of(2 * segment);
-      const RowSpan<Key> negatives = stretch_of(2 * segment + 1);
+      const RowSpan<Key> positives = span_of(2 * segment);
+      const RowSpan<Key> negatives = span_of(2 * segment + 1);
       visit(first + segment, Piece<Key>{{&positives, 1}, {&negatives, 1}});
     }
     if (tags == nullptr) return;

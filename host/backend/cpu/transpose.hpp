@@ -1,4 +1,4 @@
-// The columns of a matrix that is stored row by row share cache lines. Read one at a time, each would fetch them all.
+// Transposes columns of a row-major matrix. They share cache lines, so read one at a time, each would fetch them all.
 #pragma once
 
 #include <span>
@@ -13,6 +13,6 @@ namespace scoresweep::detail::cpu {
 std::vector<std::span<Job>> runs_of_neighbours(std::span<Job> jobs, std::int64_t most);
 
 /// Copies the scores of a run to `memory` in one pass, and points its jobs at their contiguous copies.
-void separate(std::span<Job> run, std::int64_t rows, Buffer& memory);
+void transpose(std::span<Job> run, std::int64_t rows, Buffer& memory);
 
 }  // namespace scoresweep::detail::cpu

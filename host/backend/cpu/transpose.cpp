@@ -1,4 +1,4 @@
-#include "backend/cpu/neighbours.hpp"
+#include "backend/cpu/transpose.hpp"
 
 #include <array>
 #include <cstring>
@@ -67,7 +67,7 @@ std::vector<std::span<Job>> runs_of_neighbours(std::span<Job> jobs, std::int64_t
   return runs;
 }
 
-void separate(std::span<Job> run, std::int64_t rows, Buffer& memory) {
+void transpose(std::span<Job> run, std::int64_t rows, Buffer& memory) {
   with_word(size_of(run.front().scores.type), [&]<class Word>(Word) { copy_columns<Word>(run, rows, memory); });
 }
 
