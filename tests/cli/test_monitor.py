@@ -275,3 +275,12 @@ def test_a_row_of_weight_zero_is_absent_from_its_stratum(scoresweep):
         "eval", "in.csv", "--score", "s", "--label", "y", "--weight", "w", "--sampled-by", "act", *HALF
     )
     assert report["points"][0]["recall"] == 0.5
+
+
+@pytest.mark.parametrize("rows", [20_000, 2_200_000])  # The search for a quantile takes wider digits in many rows.
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_flag_rate_chooses_the_quantile_of_the_reference(scoresweep, rows, dtype):
+    scores = np.random.default_rng(9).normal(size=rows).astype(dtype)
+    pd.DataFrame({"day": np.arange(rows) // (rows // 2), "s": scores}).to_parquet(scoresweep.folder / "in.parquet")
+    report = scoresweep.json("monitor", "in.parquet", "--score", "s", "--over", "day", "--at", "flag-rate=0.01")
+    assert report["periods"][0]["threshold"] == np.sort(scores[: rows // 2])[-(rows // 200)]
