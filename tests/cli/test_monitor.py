@@ -283,4 +283,4 @@ def test_a_flag_rate_chooses_the_quantile_of_the_reference(scoresweep, rows, dty
     scores = np.random.default_rng(9).normal(size=rows).astype(dtype)
     pd.DataFrame({"day": np.arange(rows) // (rows // 2), "s": scores}).to_parquet(scoresweep.folder / "in.parquet")
     report = scoresweep.json("monitor", "in.parquet", "--score", "s", "--over", "day", "--at", "flag-rate=0.01")
-    assert report["periods"][0]["threshold"] == np.sort(scores[: rows // 2])[-(rows // 200)]
+    assert report["points"][0]["threshold"] == np.sort(scores[: rows // 2])[-(rows // 200)]
