@@ -75,6 +75,7 @@ add_library(scoresweep
   rows/dataset_checks.cpp
   rows/extents.cpp
   rows/memory_budget.cpp
+  rows/next_keys.cpp
   rows/partition.cpp
   rows/result_memory.cpp
   rows/row_passes.cpp
@@ -176,7 +177,6 @@ add_library(scoresweep_cluster STATIC
 target_link_libraries(scoresweep_cluster PUBLIC scoresweep_ingest)
 
 add_library(scoresweep_report STATIC
-  report/area_sections.cpp
   report/bulk_text.cpp
   report/calibration_section.cpp
   report/chart_data.cpp
@@ -189,7 +189,6 @@ add_library(scoresweep_report STATIC
   report/eval_tables.cpp
   report/figures.cpp
   report/flat_slices.cpp
-  report/flip_section.cpp
   report/gate_section.cpp
   report/html.cpp
   report/interval_sections.cpp
@@ -197,9 +196,9 @@ add_library(scoresweep_report STATIC
   report/markdown.cpp
   report/monitor_document.cpp
   report/monitor_page.cpp
-  report/point_sections.cpp
   report/report_index.cpp
   report/scenario_section.cpp
+  report/short_thresholds.cpp
   report/slice_section.cpp
   report/terminal.cpp
   report/unicode.cpp
@@ -243,7 +242,6 @@ target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
 
 add_executable(scoresweep_cli
   cli/bench.cpp
-  cli/bench_runs.cpp
   cli/classes.cpp
   cli/command_line.cpp
   cli/common_options.cpp

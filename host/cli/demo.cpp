@@ -12,6 +12,7 @@
 #include "report/class_document.hpp"
 #include "report/eval_document.hpp"
 #include "report/monitor_document.hpp"
+#include "report/short_thresholds.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -33,7 +34,10 @@ void show_binary(const DemoOptions& options, const Typed& typed) {
                            options.execution.threads);
   const Request request{.at = {{Rule("fpr=0.01")}}, .prevalence = {0.01, 0.001}, .volume = 1e6};
   const Report report = Evaluator(options.execution).evaluate(data.dataset(), request);
-  show(report, options, typed, eval_document(report, request, Length::readable),
+  const RowSet rows{data.dataset()};
+  Workers workers(options.execution.threads);
+  const ShortThresholds thresholds(report, {&rows, 1}, workers);
+  show(report, options, typed, eval_document(thresholds.applied_to(report), request, Length::readable),
        "scoresweep eval FILE --label COL --score COL --at fpr=0.01 --prevalence 0.01,0.001 --volume 1e6");
 }
 

@@ -11,6 +11,7 @@
 #include "cli/report_folder.hpp"
 #include "pipeline/evaluate_files.hpp"
 #include "report/html.hpp"
+#include "report/short_thresholds.hpp"
 
 namespace scoresweep::detail {
 
@@ -56,6 +57,8 @@ class FileRun {
     if (curves_) request.on_curve = [this](const CurvePiece& piece) { curves_->write(piece); };
     ProgressBar bar;
     job.on_progress = [&bar](Progress progress) { bar.update(progress); };
+    if (page_ != nullptr || options_.format != Format::json)
+      job.on_report = [this](const Report& report, auto rows) { thresholds_ = {report, rows, workers_}; };
     Report report = evaluate_files(std::move(job), request);
     record(typed, report.settings);
     record_inputs(options_.listed, report);
@@ -66,9 +69,11 @@ class FileRun {
   template <class AnyRequest>
   Exit deliver(const Report& report, const AnyRequest& request,
                Document (*describe)(const Report&, const AnyRequest&, Length)) {
-    if (page_ != nullptr) page_->write(html_page(report, request, options_.length));
+    if (page_ != nullptr) page_->write(html_page(thresholds_.applied_to(report), request, options_.length));
     commit(report);
-    print(report, options_.format, [&] { return describe(report, request, options_.length); }, workers_.count());
+    print(
+        report, options_.format, [&] { return describe(thresholds_.applied_to(report), request, options_.length); },
+        workers_.count());
     return report.passed() ? Exit::done : Exit::gate_failed;
   }
 
@@ -81,6 +86,7 @@ class FileRun {
   OutputFiles outputs_;
   std::optional<ReportFolder> folder_;
   std::unique_ptr<CurveFile> curves_;
+  ShortThresholds thresholds_;
 };
 
 }  // namespace scoresweep::detail

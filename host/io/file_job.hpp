@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Progress {
   std::optional<double> share_read;  ///< unknown for a pipe
 };
 
+struct RowSet;
 struct TallyInfo;
 struct TallyPiece;
 
@@ -29,6 +31,8 @@ struct FileJob {
   std::optional<std::int64_t> memory_limit{};   ///< bytes
   std::function<void(Progress)> on_progress{};  ///< called from any thread, never by two at once
   std::function<void(const TallyInfo&, const TallyPiece&)> on_tally{};
+  /// Gets the report while its rows are still there.
+  std::function<void(const Report&, std::span<const RowSet>)> on_report{};
   std::size_t block_bytes = 256 << 10;  ///< of text, which one thread parses at a time
 };
 

@@ -40,6 +40,11 @@ void save_tally(const FileJob& job, Engine& engine, std::span<RowSet> all, const
   }
 }
 
+Report announced(const FileJob& job, Report report, std::span<const RowSet> rows) {
+  if (job.on_report) job.on_report(report, rows);
+  return report;
+}
+
 Report evaluate_tallies(const FileJob& job, Request request) {
   // Half is for the models that wait, and half for the one that is evaluated.
   Engine engine(job.execution, memory_for_rows(job.memory_limit) / 2);
@@ -52,7 +57,7 @@ Report evaluate_tallies(const FileJob& job, Request request) {
     }
     save_tally(job, engine, tallies.models, tallies.info.positive, request.negative_rate);
   }
-  return evaluate_binary(engine, tallies.models, request);
+  return announced(job, evaluate_binary(engine, tallies.models, request), tallies.models);
 }
 
 }  // namespace
@@ -70,7 +75,7 @@ Report evaluate_files(FileJob job, const Request& asked) {
   RowSet rows = read_rows(job, engine.memory(), &request);
   check_mixed_types(rows.mixed_types, request);
   if (job.on_tally) save_tally(job, engine, {&rows, 1}, positive_labels(job.selection), request.negative_rate);
-  return evaluate_binary(engine, rows, request);
+  return announced(job, evaluate_binary(engine, rows, request), {&rows, 1});
 }
 
 Report evaluate_files(FileJob job, const ClassRequest& asked) {
@@ -82,7 +87,7 @@ Report evaluate_files(FileJob job, const ClassRequest& asked) {
   start_device(engine, job);
   const RowSet rows = read_rows(job, engine.memory(), nullptr);
   check_mixed_types(rows.mixed_types, request);
-  return evaluate_classes(engine, rows, request);
+  return announced(job, evaluate_classes(engine, rows, request), {&rows, 1});
 }
 
 Report evaluate_files(FileJob job, const MonitorRequest& request) {
@@ -93,7 +98,7 @@ Report evaluate_files(FileJob job, const MonitorRequest& request) {
   start_device(engine, job);
   const RowSet rows = read_rows(job, engine.memory(), nullptr);
   check_mixed_types(rows.mixed_types, request);
-  return evaluate_periods(engine, rows, request);
+  return announced(job, evaluate_periods(engine, rows, request), {&rows, 1});
 }
 
 }  // namespace scoresweep::detail

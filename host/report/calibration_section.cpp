@@ -31,9 +31,7 @@ void add_calibration(Document& document, const Report& report, std::span<const s
   const TableIndex table(report, "calibration");
   if (!table) return;
   const auto leaders = ranking.first(shown_of(std::ssize(ranking), kSectionRows, length));
-  std::vector<RowKey> row_keys;
-  for (const std::int64_t model : leaders) row_keys.push_back({model});
-  TableListing rows(row_keys);
+  TableListing rows(overall_rows(leaders));
   if (ranking.size() > 1) rows.add(Kind::name, "model", [&](RowKey at) { return table.text(at, "model"); });
   add_fields(rows, table, {"brier", "log_loss", "normalized_entropy", "ece", "mce", "predicted_over_observed"});
   document.emplace_back(Heading{"Calibration"});

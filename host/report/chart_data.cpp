@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <ranges>
 
+#include "metrics/metric_names.hpp"
 #include "report/flat_slices.hpp"
 #include "report/page.hpp"
 #include "report/uncertainty_sections.hpp"
@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::int64_t kMostSteps = 10'000;
 constexpr std::int64_t kMostBins = 100;
-constexpr std::int64_t kMostSlices = 12;
 constexpr std::size_t kMostEstimates = 30;
 constexpr std::string_view kDigits = "0123456789";
 
@@ -41,9 +40,6 @@ struct Checkpoints {
   }
 };
 
-/// The rows of `intervals` or `comparisons`, by model.
-using RowsByModel = std::map<std::string, std::vector<std::int64_t>>;
-
 RowsByModel by_model(const Table* table, const std::function<std::vector<std::int64_t>(const Table&)>& select) {
   RowsByModel rows;
   if (table == nullptr) return rows;
@@ -51,10 +47,10 @@ RowsByModel by_model(const Table* table, const std::function<std::vector<std::in
   return rows;
 }
 
-std::vector<std::int64_t> rows_of_metric(const Table& table, std::string_view metric) {
+std::vector<std::int64_t> rows_of_slices(const Table& table) {
   std::vector<std::int64_t> rows;
   for (std::int64_t row = 0; row < table.size(); ++row) {
-    if (table.text(row, "metric") == metric) rows.push_back(row);
+    if (!table.slice(row).empty()) rows.push_back(row);
   }
   return rows;
 }
@@ -67,6 +63,8 @@ Json estimates(const Table& table, const std::vector<std::int64_t>& rows, std::s
   return Json::list(rows | std::views::take(kMostEstimates), [&](std::int64_t row) {
     JsonObject estimate = limits_of(table, row);
     estimate.insert({{"metric", in_words(table.text(row, "metric"))}, {"value", table.cell(row, field)}});
+    const Metric& metric = metric_named(MetricName::parse(table.text(row, "metric")).column);
+    estimate.emplace("is_rate", Value(metric.format != Metric::Format::amount));
     return estimate;
   });
 }
@@ -83,7 +81,8 @@ ChartData::ChartData(const Report& report, std::span<const std::int64_t> ranking
     : report_(report),
       ranking_(ranking),
       metrics_(std::move(metrics)),
-      subjects_(report, report.tables.front().name()) {}
+      subjects_(report, report.tables.front().name()),
+      interval_rows_(by_model(report.find("intervals"), rows_of_slices)) {}
 
 JsonObject ChartData::compose(std::int64_t most_models,
                               const std::function<void(JsonObject&, std::int64_t)>& add_own) const {
@@ -92,15 +91,10 @@ JsonObject ChartData::compose(std::int64_t most_models,
   const Table* comparisons = report_.find("comparisons");
   RowsByModel own_rows = by_model(intervals, headline_rows);
   RowsByModel paired_rows = by_model(comparisons, headline_rows);
-  RowsByModel slice_rows = by_model(intervals, [&](const Table& table) { return rows_of_metric(table, main.name); });
-  JsonObject data{{"model_count", Value(subjects_.models())},
-                  {"slice_count", Value(subjects_.slices() - 1)},
-                  {"slice_metric", Value(main.name)}};
+  JsonObject data{{"model_count", Value(subjects_.models())}, {"slice_count", Value(subjects_.slices() - 1)}};
   const std::map<std::int64_t, double> steps = add_series(data);
   const auto describe = [&](std::int64_t model) {
-    JsonObject own{{"name", mention(name(model))},
-                   {"overall", main.table.cell({model}, main.field)},
-                   {"slices", weakest_slices(model, slice_rows[name(model)])}};
+    JsonObject own{{"name", mention(name(model))}};
     if (!steps.empty()) own.emplace("step", Value(steps.at(model)));
     if (report_.find("reliability") != nullptr) own.emplace("reliability", reliability(model));
     if (intervals != nullptr) own.emplace("intervals", estimates(*intervals, own_rows[name(model)], "value"));
@@ -124,12 +118,11 @@ std::map<std::int64_t, double> ChartData::add_series(JsonObject& data) const {
   for (std::int64_t model = 0; model < subjects_.models(); ++model) names.push_back(name(model));
   const std::optional<Checkpoints> checkpoints = Checkpoints::among(names);
   if (!checkpoints) return {};
-  JsonObject metrics;
-  for (const Metric& metric : metrics_) {
-    metrics.emplace(metric.name, Json::list(std::views::values(checkpoints->models), [&](std::int64_t model) {
-                      return metric.table.cell({model}, metric.field);
-                    }));
-  }
+  const Json metrics = Json::list(metrics_, [&](const Metric& metric) {
+    const auto value = [&](std::int64_t model) { return metric.table.cell({model}, metric.field); };
+    return JsonObject{{"name", in_words(metric.name)},
+                      {"values", Json::list(std::views::values(checkpoints->models), value)}};
+  });
   const Json steps = Json::list(std::views::keys(checkpoints->models), [](double step) { return Value(step); });
   data.emplace("series",
                JsonObject{{"pattern", mention(checkpoints->pattern)}, {"steps", steps}, {"metrics", metrics}});
@@ -152,27 +145,31 @@ Json ChartData::reliability(std::int64_t model) const {
   });
 }
 
-Json ChartData::weakest_slices(std::int64_t model, std::span<const std::int64_t> interval_rows) const {
-  const Metric& main = metrics_.front();
-  const auto strength = [&](std::int64_t slice) {
-    return main.table.number({model, slice + 1}, main.field).value_or(HUGE_VAL);
-  };
-  std::vector<std::int64_t> weakest = lowest_first(subjects_.slices() - 1, strength, kMostSlices);
-  std::erase_if(weakest, [&](std::int64_t slice) { return std::isinf(strength(slice)); });
-  put_series_in_order(weakest, subjects_);
-
-  std::map<Slice, JsonObject> limits;
-  for (const std::int64_t row : interval_rows) {
-    const Table& intervals = report_.table("intervals");
-    limits.emplace(intervals.slice(row), limits_of(intervals, row));  // the first is as observed
-  }
-  return Json::list(weakest, [&](std::int64_t slice) {
-    const RowKey at{model, slice + 1};
-    JsonObject row = limits[subjects_.slice(at)];
-    row.insert({{"name", mention(slice_label(subjects_.slice(at)))},
-                {"value", Value(strength(slice))},
-                {"rows", subjects_.cell(at, "rows")}});
-    return row;
+Json ChartData::slices(std::int64_t model, std::vector<std::int64_t> worst, const std::vector<Metric>& metrics) const {
+  put_series_in_order(worst, subjects_);
+  const Table* intervals = report_.find("intervals");
+  const auto own = interval_rows_.find(name(model));
+  return Json::list(metrics, [&](const Metric& metric) {
+    std::map<Slice, JsonObject> limits;
+    for (const std::int64_t row : own == interval_rows_.end() ? std::span<const std::int64_t>() : own->second) {
+      // A slice's first row is as observed.
+      if (intervals->text(row, "metric") == metric.name)
+        limits.emplace(intervals->slice(row), limits_of(*intervals, row));
+    }
+    const auto describe = [&](std::int64_t slice) {
+      const RowKey at{model, slice + 1};
+      JsonObject row = limits[subjects_.slice(at)];
+      row.insert({{"name", mention(slice_name(subjects_.slice(at)))},
+                  {"value", metric.table.cell({model, at.slice, 0, metric.key}, metric.field)},
+                  {"rows", subjects_.cell(at, "rows")}});
+      return row;
+    };
+    const RowKey whole{.model = model, .key = metric.key};
+    const bool at_rule = metric.table.has("rule");
+    return JsonObject{{"metric", in_words(at_rule ? metric.field : metric.name)},
+                      {"rule", at_rule ? metric.table.cell(whole, "rule") : Value()},
+                      {"overall", metric.table.cell(whole, metric.field)},
+                      {"rows", Json::list(worst, describe)}};
   });
 }
 

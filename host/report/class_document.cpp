@@ -34,12 +34,7 @@ class ClassComposer : ClassTables {
     add_calibration(document_, report_, ranking, length_);
     add_slices();
     add_intervals(document_, report_, request_.uncertainty, length_);
-    std::vector<Note> notes = report_.notes;
-    if (length_ == Length::readable) {
-      std::erase_if(notes,
-                    [](const Note& note) { return note.message.find("the samples average") != std::string::npos; });
-    }
-    add_notes(document_, notes, ranking.size() > 1, length_);
+    add_notes(document_, report_.notes, ranking.size() > 1, length_);
     return std::move(document_);
   }
 
@@ -115,24 +110,8 @@ class ClassComposer : ClassTables {
         fmt::format("{}: {}{}", what_was_evaluated(report_.settings, overall), request_.only.empty() ? "" : "only ",
                     counted(classes.keys({ranking.front()}), multilabel ? "label" : "class")),
         rows, models);
-    if (multilabel && has_thresholds())
-      document_.emplace_back(Paragraph{thresholds_in_words(), Paragraph::Tone::aside});
+    add_thresholds(document_, request_);
     add_files(document_, report_.settings, length_);
-  }
-
-  [[nodiscard]] bool has_thresholds() const {
-    return overall.has("score_type") && std::ranges::any_of(ranking, [&](std::int64_t model) {
-             return !overall.text({model}, "score_type").empty();
-           });
-  }
-
-  [[nodiscard]] std::string thresholds_in_words() const {
-    if (const std::optional<Rule>& rule = request_.threshold_rule) {
-      return fmt::format("Each label has its own threshold, which {} chose on these rows.", mention(rule->text));
-    }
-    return request_.thresholds_from.empty()
-               ? fmt::format("Every label has the threshold {}.", request_.threshold.value_or(0.5))
-               : "Each label has its own threshold, from the earlier report.";
   }
 
   [[nodiscard]] std::string condition(RowKey label) const {
@@ -142,12 +121,10 @@ class ClassComposer : ClassTables {
 
   void add_averages() {
     const Excerpt all = excerpt(averages.keys(), "average", [&](std::int64_t model) {
-      std::vector<RowKey> row_keys;
-      row_keys.reserve(averages.keys());
-      for (std::int64_t key = 0; key < averages.keys(); ++key) {
-        const RowKey at{.model = model, .key = key};
-        if (length_ == Length::complete || averages.text(at, "average") != "samples") row_keys.push_back(at);
-      }
+      std::vector<RowKey> row_keys = overall_rows({&model, 1}, averages.keys());
+      std::erase_if(row_keys, [&](RowKey at) {
+        return length_ == Length::readable && averages.text(at, "average") == "samples";
+      });
       return row_keys;
     });
     TableListing rows = by_model(all);
@@ -203,8 +180,7 @@ class ClassComposer : ClassTables {
   void add_slices() {
     bool has_series = false;
     const Excerpt worst = excerpt(kMostSlices, "slice", [&](std::int64_t model) {
-      const auto strength = [&](std::int64_t slice) { return averages.number({model, slice + 1}, "f1").value_or(2); };
-      std::vector<std::int64_t> slices = lowest_first(overall.slices() - 1, strength);
+      std::vector<std::int64_t> slices = weakest_slices(model);
       std::vector<std::int64_t> shown(slices.begin(),
                                       slices.begin() + shown_of(std::ssize(slices), kMostSlices, length_));
       has_series |= put_series_in_order(shown, overall);
@@ -215,7 +191,7 @@ class ClassComposer : ClassTables {
       return row_keys;
     });
     TableListing rows = by_model(worst);
-    rows.add(Kind::name, "slice", [&](RowKey at) { return slice_label(overall.slice(at)); });
+    rows.add(Kind::name, "slice", [&](RowKey at) { return slice_name(overall.slice(at)); });
     add_fields(rows, overall, {"rows"});
     add_fields(rows, averages, {{"macro F1", "f1"}, {"macro ROC-AUC", "roc_auc"}});
     add_fields(rows, overall, {"accuracy", "balanced_accuracy", "hamming_loss"});
@@ -251,6 +227,11 @@ std::vector<RowKey> ClassTables::weakest_classes(std::int64_t model) const {
   return row_keys;
 }
 
+std::vector<std::int64_t> ClassTables::weakest_slices(std::int64_t model, std::int64_t most) const {
+  const auto strength = [&](std::int64_t slice) { return averages.number({model, slice + 1}, "f1").value_or(2); };
+  return lowest_first(overall.slices() - 1, strength, most);
+}
+
 std::vector<RowKey> ClassTables::commonest_confusions(std::int64_t model) const {
   if (!cells) return {};
   const auto rarity = [&](std::int64_t key) {
@@ -262,6 +243,18 @@ std::vector<RowKey> ClassTables::commonest_confusions(std::int64_t model) const 
     if (cells.cell(at, "actual") != cells.cell(at, "predicted")) row_keys.push_back(at);
   }
   return row_keys;
+}
+
+void ClassTables::add_thresholds(Document& document, const ClassRequest& request) const {
+  const auto has_scores = [&](std::int64_t model) { return !overall.text({model}, "score_type").empty(); };
+  if (!overall.has("score_type") || std::ranges::none_of(ranking, has_scores)) return;
+  const std::optional<Rule>& rule = request.threshold_rule;
+  document.emplace_back(Paragraph{
+      rule ? fmt::format("Each label has its own threshold, which {} chose on these rows.", mention(rule->text))
+      : request.thresholds_from.empty()
+          ? fmt::format("Every label has the threshold {}.", request.threshold.value_or(0.5))
+          : "Each label has its own threshold, from the earlier report.",
+      Paragraph::Tone::aside});
 }
 
 Document class_document(const Report& report, const ClassRequest& request, Length length) {

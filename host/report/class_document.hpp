@@ -18,7 +18,12 @@ struct ClassTables {
 
   /// By F1. Of equally weak classes, the larger matters more.
   [[nodiscard]] std::vector<RowKey> weakest_classes(std::int64_t model) const;
+  /// By macro F1, and counted from 0 after the overall one.
+  [[nodiscard]] std::vector<std::int64_t> weakest_slices(std::int64_t model, std::int64_t most = INT64_MAX) const;
   [[nodiscard]] std::vector<RowKey> commonest_confusions(std::int64_t model) const;
+
+  /// For multilabel scores, says at which thresholds the labels are predicted.
+  void add_thresholds(Document& document, const ClassRequest& request) const;
 };
 
 /// The report that `request` gave, for people to read.

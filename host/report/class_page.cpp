@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "report/class_document.hpp"
@@ -22,18 +23,21 @@ void add_answer(Page& page, const ClassTables& tables) {
   page.answer = {Heading{tables.ranking.size() > 1 ? fmt::format("{} has the highest macro F1 of {}: {}", model,
                                                                  counted(tables.overall.models(), "model"), f1)
                                                    : fmt::format("{} has a macro F1 of {}", model, f1)}};
+  const bool multilabel = tables.overall.has("any_fpr");
   const RowKey weakest = tables.weakest_classes(best.model).front();
-  std::string finding = fmt::format(
-      "Its weakest class is {}, with recall {} and precision {}.", mention(tables.classes.text(weakest, "class")),
-      percent(tables.classes.number(weakest, "recall")), percent(tables.classes.number(weakest, "precision")));
+  std::string finding =
+      fmt::format("Its weakest {} is {}, with recall {} and precision {}.", multilabel ? "label" : "class",
+                  mention(tables.classes.text(weakest, "class")), percent(tables.classes.number(weakest, "recall")),
+                  percent(tables.classes.number(weakest, "precision")));
   for (const RowKey at : tables.commonest_confusions(best.model) | std::views::take(1)) {
     finding += fmt::format(" Its commonest mistake is to take {} for {}.", mention(tables.cells.text(at, "actual")),
                            mention(tables.cells.text(at, "predicted")));
   }
   page.answer.emplace_back(Paragraph{finding});
   page.tiles = {{"macro F1", f1}, {"micro F1", decimal(tables.averages.number({.model = best.model, .key = 1}, "f1"))}};
-  for (const FieldColumn& column : std::vector<FieldColumn>{"accuracy", "balanced_accuracy", "mcc", "hamming_loss"}) {
-    if (!tables.overall.has(column.field)) continue;
+  // Where most rows have no label, the accuracy of a multilabel model says little.
+  for (const FieldColumn column : !multilabel ? std::array{"accuracy", "balanced_accuracy", "mcc"}
+                                              : std::array{"any_recall", "any_precision", "any_fpr"}) {
     page.tiles.push_back({std::string(column.title), column.format(tables.overall.number(best, column.field))});
   }
 }
@@ -76,9 +80,10 @@ std::string html_page(const Report& report, const ClassRequest& request, Length 
   const ClassTables tables(report);
   Page page{"classes", class_document(report, request, length)};
   add_answer(page, tables);
+  tables.add_thresholds(page.answer, request);
   lead_with_verdict(page.answer, report, request.uncertainty);
-  const ChartData charts(report, tables.ranking,
-                         {{"f1@macro", tables.averages, "f1"}, {"accuracy", tables.overall, "accuracy"}});
+  const ChartData::Metric macro_f1{"f1@macro", tables.averages, "f1"};
+  const ChartData charts(report, tables.ranking, {macro_f1, {"accuracy", tables.overall, "accuracy"}});
   page.data = charts.compose(kMostModels, [&](JsonObject& own, std::int64_t model) {
     const auto describe = [&](RowKey at) {
       JsonObject row = fields_of(tables.classes, at, {"support", "precision", "recall"});
@@ -86,6 +91,7 @@ std::string html_page(const Report& report, const ClassRequest& request, Length 
       return row;
     };
     own.emplace("classes", Json::list(tables.weakest_classes(model) | std::views::take(kMostClasses), describe));
+    own.emplace("slices", charts.slices(model, tables.weakest_slices(model, ChartData::kMostSlices), {macro_f1}));
     own.emplace("class_count", Value(tables.classes.keys({model})));
     if (tables.cells) own.emplace("confusion", confusion(tables, model));
   });

@@ -47,7 +47,7 @@ struct EqualNotes {
 
   void add(const Note& note) {
     if (note.model) models.add(*note.model);
-    if (!overall) slices.add(slice_label(note.slice));
+    if (!overall) slices.add(slice_name(note.slice));
     if (note.scenario) scenarios.add(plain_percent(note.scenario));
     if (note.class_name) classes.add(*note.class_name);
     if (note.rule) rules.add(*note.rule);
@@ -65,13 +65,20 @@ struct EqualNotes {
   }
 };
 
+/// A readable document leaves these rows out, so their notes would only puzzle.
+bool is_on_hidden_rows(const Note& note) {
+  const auto mentions = [&](std::string_view rows) { return note.message.find(rows) != std::string::npos; };
+  return mentions("the samples average") || mentions("an empty calibration bin");
+}
+
 /// Those about the overall result come first, and apart from equal ones about slices.
-std::vector<EqualNotes> gather(const std::vector<Note>& notes) {
+std::vector<EqualNotes> gather(const std::vector<Note>& notes, Length length) {
   std::vector<EqualNotes> gathered;
   for (const bool overall : {true, false}) {
     std::unordered_map<std::string_view, std::size_t> places;
     for (const Note& note : notes) {
-      if (note.slice.empty() != overall || note.leads) continue;
+      if (note.slice.empty() != overall || note.leads || (length == Length::readable && is_on_hidden_rows(note)))
+        continue;
       const auto [place, is_new] = places.try_emplace(note.message, gathered.size());
       if (is_new) gathered.push_back({note.message, overall});
       gathered[place->second].add(note);
@@ -128,7 +135,7 @@ void add_leading_notes(Document& document, const std::vector<Note>& notes) {
 }
 
 void add_notes(Document& document, const std::vector<Note>& notes, bool name_models, Length length) {
-  const std::vector<EqualNotes> gathered = gather(notes);
+  const std::vector<EqualNotes> gathered = gather(notes, length);
   if (gathered.empty()) return;
   const std::int64_t shown = shown_of(std::ssize(gathered), kMostNotes, length);
   document.emplace_back(Heading{"Notes"});

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 
-#include <algorithm>
 #include "metrics/hull.hpp"
 #include "metrics/resolution.hpp"
 #include "report/eval_document.hpp"
@@ -50,9 +50,10 @@ void add_answer(Page& page, const EvalTables& tables, RowKey at) {
   const auto total = [&](std::string_view field) { return tables.summary.number(subject, field).value_or(0); };
   page.answer = {Heading{fmt::format("{} catches {} of positives when it flags {}", model, percent(outcome("recall")),
                                      flags(tables, at))},
-                 Paragraph{fmt::format("{}This is the rule {}, on {} rows{} of which {} are positive.", rank,
+                 Paragraph{fmt::format("{}This is the rule {}, on {} rows{}, of which {} are positive.", rank,
                                        mention(tables.rule_name()(at)), amount(total("positives") + total("negatives")),
-                                       daily, (typed_prevalence ? plain_percent : percent)(total("prevalence")))}};
+                                       at.scenario == 0 && tables.is_weighted() ? " by weight" : daily,
+                                       (typed_prevalence ? plain_percent : percent)(total("prevalence")))}};
   for (const auto& [caption, field] :
        {std::pair{"caught", "tp"}, {"missed", "fn"}, {"false alarms", "fp"}, {"cost", "cost"}}) {
     if (tables.points.has(field))
@@ -83,15 +84,14 @@ Json hull_of(const std::vector<SketchPoint>& sketch) {
 
 void add_curve(JsonObject& own, const EvalTables& tables, RowKey at, const std::vector<SketchPoint>& sketch) {
   const ScoreOrder order = order_of(tables.summary, {at.model});
-  own.emplace(
-      "curve", Json::list(sketch, [&](const SketchPoint& point) {
-        JsonObject stop = rates({point.recall, point.fpr});
-        stop.insert({{"threshold", Value(point.threshold)},
-                     {"flags", fmt::format("scores {} {}", tables.comparison(at), deployable(point.threshold, order))},
-                     {"above", rates({point.recall_above, point.fpr_above})}});
-        add_shifts(stop, tables, point.fpr);
-        return stop;
-      }));
+  own.emplace("curve", Json::list(sketch, [&](const SketchPoint& point) {
+                JsonObject stop = rates({point.recall, point.fpr});
+                stop.insert({{"threshold", Value(point.threshold)},
+                             {"flags", "scores " + flag_condition(point.threshold, order)},
+                             {"above", rates({point.recall_above, point.fpr_above})}});
+                add_shifts(stop, tables, point.fpr);
+                return stop;
+              }));
   own.emplace("points", Json::list(std::views::iota(std::int64_t{0}, tables.points.keys()), [&](std::int64_t rule) {
                 const RowKey point{at.model, 0, at.scenario, rule};
                 JsonObject stop = fields_of(tables.points, point, {"rule", "threshold", "recall", "fpr"});
@@ -122,7 +122,16 @@ void add_slider_stops(JsonObject& data, const EvalTables& tables, RowKey at) {
                                       [](double volume) { return Value(volume); })},
                {"daily", Value(tables.request.volume.has_value())},
                {"rule", Value(at.key)},
+               {"resolving_false_alarms", Value(kResolvingFalseAlarms)},
                {"recall_error", Value(1.0 / SketchPoint::kRecallSteps)}});
+}
+
+/// What the slices are ordered by, so that the charts show why.
+std::vector<ChartData::Metric> slice_metrics(const EvalTables& tables) {
+  if (!tables.points) return {{"roc_auc", tables.summary, "roc_auc"}};
+  const std::int64_t rule = tables.deployed_rule({tables.ranking.front()});
+  const std::string at = '@' + tables.rule_name()({.key = rule});
+  return {{"recall" + at, tables.points, "recall", rule}, {"fpr" + at, tables.points, "fpr", rule}};
 }
 
 }  // namespace
@@ -138,9 +147,11 @@ std::string html_page(const Report& report, const Request& request, Length lengt
   lead_with_verdict(page.answer, report, request.uncertainty);
   const ChartData charts(
       report, tables.ranking,
-      {{"roc_auc", tables.summary, "roc_auc"}, {"average_precision", tables.summary, "average_precision"}});
+      {{"average_precision", tables.summary, "average_precision"}, {"roc_auc", tables.summary, "roc_auc"}});
   const bool has_curves = report.sketch && tables.summary.number({at.model}, "roc_auc");
   page.data = charts.compose(kMostModels, [&](JsonObject& own, std::int64_t model) {
+    own.emplace("slices",
+                charts.slices(model, worst_slices(tables, model, ChartData::kMostSlices), slice_metrics(tables)));
     if (has_curves) add_curve(own, tables, {model, 0, at.scenario}, report.sketch(model));
   });
   if (has_curves) add_slider_stops(page.data, tables, at);

@@ -18,6 +18,14 @@ std::vector<std::int64_t> rank_models(const TableIndex& summary) {
 
 }  // namespace
 
+std::vector<RowKey> overall_rows(std::span<const std::int64_t> models, std::int64_t keys) {
+  std::vector<RowKey> rows;
+  for (const std::int64_t model : models) {
+    for (std::int64_t key = 0; key < keys; ++key) rows.push_back({.model = model, .key = key});
+  }
+  return rows;
+}
+
 ScoreOrder order_of(const TableIndex& table, RowKey at) {
   return {score_type_named(table.text(at, "score_type")).value_or(Type::float64),
           std::get<bool>(table.cell(at, "lower"))};
@@ -26,7 +34,7 @@ ScoreOrder order_of(const TableIndex& table, RowKey at) {
 std::string condition_of(const TableIndex& points, RowKey at, ScoreOrder order) {
   const Figure threshold = points.number(at, "threshold");
   if (!threshold) return points.number(at, "tp") ? "never" : "n/a";
-  return fmt::format("{} {}", order.lower ? "<=" : ">=", deployable(*threshold, order));
+  return flag_condition(*threshold, order);
 }
 
 std::string what_was_evaluated(const Settings& settings, const TableIndex& table) {
@@ -79,6 +87,11 @@ Portion EvalTables::portion(std::span<const std::int64_t> leaders) const {
   return {std::ssize(leaders), std::ssize(ranking), "model"};
 }
 
+bool EvalTables::is_weighted() const {
+  const auto overall = [&](std::string_view field) { return summary.number({}, field).value_or(0); };
+  return overall("positives") + overall("negatives") != overall("rows");
+}
+
 std::int64_t EvalTables::deployed_rule(RowKey at) const {
   const auto preference = [&](std::int64_t rule) {
     const RowKey point{at.model, 0, at.scenario, rule};
@@ -87,8 +100,6 @@ std::int64_t EvalTables::deployed_rule(RowKey at) const {
   };
   return points ? lowest_first(points.keys(), preference, 1).front() : 0;
 }
-
-std::string_view EvalTables::comparison(RowKey at) const { return order_of(summary, {at.model}).lower ? "<=" : ">="; }
 
 std::string EvalTables::condition(RowKey point) const {
   return condition_of(points, point, order_of(summary, {point.model}));

@@ -32,10 +32,13 @@ struct FieldColumn {
   Formatter format;
 };
 
+/// Overall and as observed: the first `keys` rows of each of these models.
+std::vector<RowKey> overall_rows(std::span<const std::int64_t> models, std::int64_t keys = 1);
+
 /// From a table that has `score_type` and `lower`.
 ScoreOrder order_of(const TableIndex& table, RowKey at);
 
-/// ">= 0.31", to be deployed as it stands.
+/// The `flag_condition` of a point, or a word for why it has none.
 std::string condition_of(const TableIndex& points, RowKey at, ScoreOrder order);
 
 /// "2 models on 1,000 rows", from a report's first table.
@@ -63,11 +66,12 @@ struct EvalTables {
   [[nodiscard]] std::span<const std::int64_t> leaders(std::int64_t rows_each) const;
   [[nodiscard]] Portion portion(std::span<const std::int64_t> leaders) const;
   [[nodiscard]] bool several_models() const { return ranking.size() > 1; }
+  /// Whether the counts add up to something else than the rows.
+  [[nodiscard]] bool is_weighted() const;
 
   /// Of a model in a scenario: `min-cost` if that was asked for, and else the first rule that catches anything.
   [[nodiscard]] std::int64_t deployed_rule(RowKey at) const;
   [[nodiscard]] std::string condition(RowKey point) const;
-  [[nodiscard]] std::string_view comparison(RowKey at) const;
 
   // Each makes a column's cell from a row.
   [[nodiscard]] TableListing::Cell model_name() const;
@@ -79,16 +83,12 @@ struct EvalTables {
 void explain_ranges(Document& document, const EvalTables& tables, std::span<const RowKey> summaries,
                     std::span<const RowKey> points);
 
-// The sections, in order. Each adds nothing if it was not asked for.
-void add_ranking(Document& document, const EvalTables& tables);
-void add_partial_areas(Document& document, const EvalTables& tables);
-void add_points(Document& document, const EvalTables& tables);
-void add_scenarios(Document& document, const EvalTables& tables);
-void add_grid(Document& document, const EvalTables& tables);
-void add_slices(Document& document, const EvalTables& tables);
+/// The `most` slices that are worst at the rule that would be deployed, counted from 0 after the overall one.
+std::vector<std::int64_t> worst_slices(const EvalTables& tables, std::int64_t model, std::int64_t most);
 
-/// What each model newly catches, loses and flags beside the baseline, and what that saves.
-void add_flips(Document& document, const Report& report, const EvalTables& tables);
+// Each of these sections adds nothing if it was not asked for.
+void add_scenarios(Document& document, const EvalTables& tables);
+void add_slices(Document& document, const EvalTables& tables);
 
 /// For any report with that table. `ranking` has every model, the best first.
 void add_calibration(Document& document, const Report& report, std::span<const std::int64_t> ranking, Length length);

@@ -33,10 +33,13 @@ std::string rounded(double value, int decimals, double whole = 0) {
 }  // namespace
 
 std::string decimal(Figure value) {
-  return std::abs(value.value_or(0)) < 1000 ? decimal_beside(value, 1) : amount(value);
+  return std::abs(value.value_or(0)) < 100 ? decimal_beside(value, 1) : amount(value);
 }
 
-std::string decimal_beside(Figure value, double limit) { return value ? rounded(*value, 4, limit) : kUndefined; }
+std::string decimal_beside(Figure value, double limit) {
+  if (!value) return kUndefined;
+  return std::abs(*value) > 1 && *value == std::round(*value) ? amount(value) : rounded(*value, 4, limit);
+}
 
 std::string percent(Figure share) {
   if (!share) return kUndefined;
@@ -86,18 +89,22 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural_ending(noun));
 }
 
-std::string deployable(double threshold, ScoreOrder order) {
-  if (threshold == 0) return "0";
+double shortest_before(WideKey unflagged, double threshold, ScoreOrder order) {
   double shortest = threshold;
   // Digits go one by one, always rounding to the side that still flags a score equal to the threshold.
   for (Decimal cut = std::isinf(threshold) ? Decimal() : decimal_of(threshold); std::abs(cut.digits) >= 10;) {
     const std::int64_t last = cut.digits % 10;
     cut = {cut.digits / 10 + (order.lower ? (last > 0 ? 1 : 0) : (last < 0 ? -1 : 0)), cut.exponent + 1};
     const double shorter = parse_number(fmt::format("{}e{}", cut.digits, cut.exponent)).value_or(threshold);
-    if (order.key(shorter) != order.key(threshold)) break;
+    if (order.key(shorter) >= unflagged) break;
     shortest = shorter;
   }
-  return fmt::format("{}", shortest);
+  return shortest;
+}
+
+std::string flag_condition(double threshold, ScoreOrder order) {
+  return fmt::format("{} {}", order.lower ? "<=" : ">=",
+                     threshold == 0 ? 0 : shortest_before(order.key(threshold) + 1, threshold, order));
 }
 
 }  // namespace scoresweep::detail

@@ -47,8 +47,11 @@ std::string_view plural_ending(std::string_view noun);
 /// "1 model", "1,000 slices".
 std::string counted(std::int64_t count, std::string_view noun);
 
-/// The shortest decimal that flags the same rows as `threshold`, both when it is rounded to the type of the scores and
-/// when they are widened to float64.
-std::string deployable(double threshold, ScoreOrder order);
+/// The shortest decimal that flags `threshold` and not the score whose key is `unflagged`, both when it is rounded to
+/// the type of the scores and when they are widened to float64.
+double shortest_before(WideKey unflagged, double threshold, ScoreOrder order);
+
+/// ">= 0.31", to be deployed as it stands. It flags what `threshold` does, whichever scores of that type occur.
+std::string flag_condition(double threshold, ScoreOrder order);
 
 }  // namespace scoresweep::detail

@@ -8,14 +8,29 @@
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
+namespace {
 
-std::string slice_label(const Slice& slice) {
+bool is_number(std::string_view text) { return parse_number(text).has_value(); }
+
+bool is_open_range(std::string_view text) {
+  return (text.starts_with('<') && is_number(text.substr(1))) || (text.starts_with(">=") && is_number(text.substr(2)));
+}
+
+std::string spelled(const Slice& slice, bool for_people) {
   std::string label;
   for (const auto& [column, value] : slice) {
-    label += fmt::format("{}{}={}", label.empty() ? "" : ", ", column, value.value_or("(empty)"));
+    const std::string text = value.value_or("(empty)");
+    label +=
+        fmt::format("{}{}{}{}", label.empty() ? "" : ", ", column, for_people && is_open_range(text) ? "" : "=", text);
   }
   return label;
 }
+
+}  // namespace
+
+std::string slice_label(const Slice& slice) { return spelled(slice, false); }
+
+std::string slice_name(const Slice& slice) { return slice.empty() ? "all rows" : spelled(slice, true); }
 
 FlatSlices::FlatSlices(std::vector<std::string> names, std::span<const std::string_view> other_titles)
     : names_(std::move(names)) {
@@ -45,12 +60,10 @@ bool is_in_series(const Slice& slice) {
   const std::optional<std::string>& value = slice.size() == 1 ? slice.front().second : std::nullopt;
   if (!value) return false;
   const std::string_view text = *value;
-  const auto is_number = [](std::string_view part) { return parse_number(part).has_value(); };
   const std::size_t dots = text.find("..");
   const bool is_date =
       text.size() >= 7 && text[4] == '-' && is_number(text.substr(0, 4)) && is_number(text.substr(5, 2));
-  return is_date || (text.starts_with('<') && is_number(text.substr(1))) ||
-         (text.starts_with(">=") && is_number(text.substr(2))) ||
+  return is_date || is_open_range(text) ||
          (dots != std::string_view::npos && is_number(text.substr(0, dots)) && is_number(text.substr(dots + 2))) ||
          (is_number(text) && is_one_of(slice.front().first, {"hour", "day", "week", "month", "year"}));
 }

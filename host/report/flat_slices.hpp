@@ -14,6 +14,9 @@ namespace scoresweep::detail {
 /// "country=KR, plan=free", and "" for the overall result.
 std::string slice_label(const Slice& slice);
 
+/// The same for people: "amount<20" and not "amount=<20", and "all rows" for the overall result.
+std::string slice_name(const Slice& slice);
+
 /// Spreads slices over the flat columns of a CSV or Parquet file.
 class FlatSlices {
  public:

@@ -46,7 +46,7 @@ void add_keys(ListingOf<Row>& listing, const Table& table, const std::vector<Row
   listing.add(of_model, "model", [&](Row row) { return std::string(table.text(row, "model")); });
   if (std::ranges::any_of(rows, [&](Row row) { return !table.slice(row).empty(); })) {
     listing.add(Kind::name, "slice",
-                [&](Row row) { return table.slice(row).empty() ? "overall" : slice_label(table.slice(row)); });
+                [&](Row row) { return table.slice(row).empty() ? "overall" : slice_name(table.slice(row)); });
   }
   const auto scenario = [&](Row row) { return table.has("scenario") ? table.number(row, "scenario") : std::nullopt; };
   if (std::ranges::any_of(rows, [&](Row row) { return scenario(row).has_value(); })) {

@@ -1,8 +1,10 @@
 #include "report/html.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include <scoresweep/error.hpp>
 
@@ -96,15 +98,19 @@ void add_settings(Document& document, std::string_view command, const Settings& 
                                   Paragraph::Tone::aside});
 }
 
-void add_warnings(Document& answer, const Report& report) {
+/// Says right under the heading whether the gates held.
+void add_verdict_of_gates(Document& answer, const Report& report) {
   const Table* gates = report.find("gates");
   if (gates == nullptr) return;
-  std::int64_t failed = 0;
-  for (std::int64_t row = 0; row < gates->size(); ++row) failed += gates->cell(row, "passed") == Value(true) ? 0 : 1;
-  answer.emplace_back(failed == 0 ? Paragraph{"Every release gate passed."}
-                                  : Paragraph{fmt::format("Release gates: {} of {} failed.", with_commas(failed),
-                                                          counted(gates->size(), "check")),
-                                              Paragraph::Tone::warning});
+  std::set<std::string> failed;
+  for (std::int64_t row = 0; row < gates->size(); ++row) {
+    if (gates->cell(row, "passed") != Value(true)) failed.insert(mention(gates->text(row, "gate")));
+  }
+  answer.emplace(answer.begin() + 1, failed.empty()
+                                         ? Paragraph{"Every gate passed."}
+                                         : Paragraph{fmt::format("{} failed: {}", counted(std::ssize(failed), "gate"),
+                                                                 fmt::join(failed, ", ")),
+                                                     Paragraph::Tone::warning});
 }
 
 }  // namespace
@@ -118,7 +124,7 @@ void require_html() {
 std::string render_html(Page page, const Report& report) {
   require_html();
   add_leading_notes(page.answer, report.notes);
-  add_warnings(page.answer, report);
+  add_verdict_of_gates(page.answer, report);
   add_settings(page.numbers, page.command, report.settings);
   std::string tiles;
   for (const auto& [caption, figure] : page.tiles) {

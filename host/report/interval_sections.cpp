@@ -296,7 +296,9 @@ std::string in_words(std::string_view metric) {
   const std::size_t at = name.where.find(kClass);
   const std::string of = at == std::string::npos ? "" : " of " + mention(name.where.substr(at + kClass.size()));
   if (tables == kClasses) return fmt::format("{}{}", title, of);
-  return fmt::format("{}{} at {}", title, of, rule_in_words(name.where.substr(0, name.where.find('@'))));
+  const std::string rule = rule_in_words(name.where.substr(0, name.where.find('@')));
+  const bool is_optimum = rule.starts_with("the ") && rule.ends_with(title);  // not "F1 at the best F1"
+  return is_optimum ? rule.substr(4) + of : fmt::format("{}{} at {}", title, of, rule);
 }
 
 void lead_with_verdict(Document& answer, const Report& report, const Uncertainty& asked) {

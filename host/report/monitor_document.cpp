@@ -19,11 +19,9 @@ constexpr std::int64_t kMostChanges = 10;
 constexpr std::int64_t kMostPeriods = 31;
 constexpr std::int64_t kMostListings = 3;
 
-std::string where(const Slice& slice) { return slice.empty() ? "all rows" : slice_label(slice); }
-
 std::string what(const Table& changes, std::int64_t row) {
   const std::string_view metric = changes.text(row, "metric");
-  return metric == "flag_rate"       ? "flagged"
+  return metric == "flag_rate"       ? "flag rate"
          : metric == "missing_share" ? "missing scores"
          : metric == "traffic_share" ? "share of traffic"
                                      : std::string(metric);
@@ -46,7 +44,7 @@ void add_changes(Document& document, const MonitorTables& tables, Length length)
   };
   ListingOf rows(shown);
   if (tables.summary.models() > 1) rows.add(Kind::name, "model", text("model"));
-  rows.add(Kind::name, "slice", [&](std::int64_t row) { return where(changes.slice(row)); });
+  rows.add(Kind::name, "slice", [&](std::int64_t row) { return slice_name(changes.slice(row)); });
   rows.add(Kind::key, "when", [&](std::int64_t row) { return when(changes, row); });
   rows.add(Kind::key, "what", [&](std::int64_t row) { return what(changes, row); });
   if (tables.rules > 1) rows.add(Kind::key, "rule", text("rule"));
@@ -67,26 +65,19 @@ void add_periods(Document& document, const MonitorTables& tables, std::int64_t m
     row_keys.push_back(tables.at(model, 0, period, rule));
   }
   TableListing rows(row_keys);
-  const auto add = [&](std::string title, std::string_view field, std::string (*format)(Figure)) {
-    if (periods.has(field)) rows.figure(std::move(title), [&](RowKey at) { return format(periods.number(at, field)); });
-  };
   rows.add(Kind::key, "period", [&](RowKey at) { return mention(periods.text(at, "period")); });
-  add("rows", "rows", amount);
-  if (tables.summary.number({model}, "missing_scores") > 0) add("no score", "missing_scores", amount);
-  add("flagged", "flag_rate", percent);
-  add("of usual", "flag_rate_ratio", times);
-  add("PSI", "psi", [](Figure psi) { return psi ? fmt::format("{:.3f}", *psi) : decimal(psi); });
-  add("labelled", "labelled", amount);
-  add("recall", "recall", percent);
-  add("precision", "precision", percent);
-  add("FPR", "fpr", percent);
-  add("ROC-AUC", "roc_auc", decimal);
+  add_fields(rows, periods, {"rows"});
+  if (tables.summary.number({model}, "missing_scores") > 0)
+    add_fields(rows, periods, {{"no score", "missing_scores", amount}});
+  const Formatter psi = [](Figure value) { return value ? fmt::format("{:.3f}", *value) : decimal(value); };
+  add_fields(rows, periods, {{"flagged", "flag_rate"}, {"of usual", "flag_rate_ratio", times}, {"PSI", "psi", psi}});
+  add_fields(rows, periods, {{"labelled", "labelled", amount}, "recall", "precision", "fpr", "roc_auc"});
   const std::string name = tables.summary.text({model}, "model");
   for (std::int64_t change = 0; change < tables.changes.size(); ++change) {
     if (tables.changes.text(change, "model") != name) continue;
     const std::int64_t slice = tables.slice_of(change);
     if (slice > 0 && tables.changes.text(change, "metric") == "flag_rate") {
-      rows.figure("flagged in " + mention(where(tables.changes.slice(change))), [&](RowKey at) {
+      rows.figure("flagged in " + mention(slice_name(tables.changes.slice(change))), [&](RowKey at) {
         return percent(periods.number({.model = model, .slice = slice, .key = at.key}, "flag_rate"));
       });
     }
@@ -96,9 +87,9 @@ void add_periods(Document& document, const MonitorTables& tables, std::int64_t m
   const RowKey point{.model = model, .key = rule};
   const ScoreOrder order = order_of(tables.summary, {model});
   const Figure threshold = tables.points.number(point, "threshold");
-  document.emplace_back(Heading{fmt::format(
-      "{} at {}, which flags {}", mention(name), mention(tables.points.text(point, "rule")),
-      threshold ? fmt::format("scores {} {}", order.lower ? "<=" : ">=", deployable(*threshold, order)) : "nothing")});
+  document.emplace_back(
+      Heading{fmt::format("{} at {}, which flags {}", mention(name), mention(tables.points.text(point, "rule")),
+                          threshold ? "scores " + flag_condition(*threshold, order) : "nothing")});
   document.emplace_back(rows.take());
   add_omissions(document, {{shown, tables.period_count, "period"}});
 }
@@ -124,9 +115,10 @@ Document headline_of(const MonitorTables& tables) {
   }
   if (changes.size() > 0) {
     const std::string model = tables.summary.models() > 1 ? mention(changes.text(0, "model")) + ", " : "";
-    return {Heading{fmt::format("{}{}, {}: {} {} to {}", model, mention(where(changes.slice(0))), when(changes, 0),
-                                what(changes, 0), percent(changes.number(0, "before")),
-                                percent(changes.number(0, "after")))}};
+    return {Heading{fmt::format("{}{}, {}: {} {} from {} to {}", model, mention(slice_name(changes.slice(0))),
+                                when(changes, 0), what(changes, 0),
+                                changes.number(0, "after") < changes.number(0, "before") ? "fell" : "rose",
+                                percent(changes.number(0, "before")), percent(changes.number(0, "after")))}};
   }
   const bool has_slices = tables.summary.slices() > 1;
   bool flags_rows = false;

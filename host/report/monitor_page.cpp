@@ -96,7 +96,7 @@ class View {
       return JsonObject{{"metric", table.cell(row, "metric")},
                         {"place", Value(period - drawn_periods(tables_).front())}};
     };
-    return {{"name", slice == 0 ? "all rows" : mention(slice_label(tables_.summary.slice({0, slice})))},
+    return {{"name", mention(slice_name(tables_.summary.slice({0, slice})))},
             {"metrics", metrics},
             {"changes",
              Json::list(changes == changes_.end() ? std::vector<std::int64_t>() : changes->second, describe_change)}};

@@ -1,5 +1,7 @@
 #include "report/report_index.hpp"
+
 #include <algorithm>
+
 #include "report/flat_slices.hpp"
 
 namespace scoresweep::detail {

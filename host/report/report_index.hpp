@@ -36,6 +36,11 @@ class TableIndex {
   /// Of one model and slice, where that varies.
   [[nodiscard]] std::int64_t keys(RowKey at) const { return row({at.model, at.slice + 1}) - row({at.model, at.slice}); }
 
+  [[nodiscard]] std::int64_t row(RowKey at) const {
+    if (!starts_.empty()) return starts_[at.model * slices_ + at.slice] + at.key;
+    return ((at.model * slices_ + at.slice) * scenarios_ + at.scenario) * keys_ + at.key;
+  }
+
   [[nodiscard]] bool has(std::string_view field) const { return table_->has(field); }
   [[nodiscard]] Value cell(RowKey at, std::string_view field) const { return table_->cell(row(at), field); }
   [[nodiscard]] Figure number(RowKey at, std::string_view field) const { return table_->number(row(at), field); }
@@ -53,11 +58,6 @@ class TableIndex {
   [[nodiscard]] const Slice& slice(RowKey at) const { return table_->slice(row(at)); }
 
  private:
-  [[nodiscard]] std::int64_t row(RowKey at) const {
-    if (!starts_.empty()) return starts_[at.model * slices_ + at.slice] + at.key;
-    return ((at.model * slices_ + at.slice) * scenarios_ + at.scenario) * keys_ + at.key;
-  }
-
   void find_starts(const Table& subjects);
 
   const Table* table_;

@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
-
 #include <cmath>
 #include <ranges>
+#include <tuple>
+
 #include "metrics/statistics.hpp"
 #include "report/eval_tables.hpp"
 #include "report/flat_slices.hpp"
@@ -48,7 +48,7 @@ TableListing slice_rows(const EvalTables& tables, std::vector<RowKey> row_keys, 
                         std::string group_title) {
   TableListing rows(std::move(row_keys));
   if (group) rows.add(Kind::group, std::move(group_title), group);
-  rows.add(Kind::name, "slice", [&](RowKey at) { return slice_label(tables.summary.slice({0, at.slice})); });
+  rows.add(Kind::name, "slice", [&](RowKey at) { return slice_name(tables.summary.slice({0, at.slice})); });
   return rows;
 }
 
@@ -66,7 +66,7 @@ std::string gap_of(const TableIndex& points, RowKey at, std::string_view rate) {
   if (!own || !whole) return percent({});
   if (*own == *whole) return "0";
   const double gap = 100 * (*own - *whole);
-  return std::abs(gap) >= 1 ? fmt::format("{:+.1f}", gap) : fmt::format("{:+.2g}", gap);
+  return std::abs(gap) >= 1 ? fmt::format("{:+.1f}", gap) : fmt::format("{:+#.2g}", gap);
 }
 
 Listing points_listing(const EvalTables& tables, std::span<const RowKey> slices, std::span<const std::int64_t> rules) {
@@ -90,6 +90,13 @@ Listing points_listing(const EvalTables& tables, std::span<const RowKey> slices,
 
 }  // namespace
 
+std::vector<std::int64_t> worst_slices(const EvalTables& tables, std::int64_t model, std::int64_t most) {
+  const std::int64_t rule = tables.deployed_rule({tables.ranking.front()});
+  return lowest_first(
+      tables.summary.slices() - 1, [&](std::int64_t slice) { return standing(tables, {model, slice + 1, 0, rule}); },
+      most);
+}
+
 void add_slices(Document& document, const EvalTables& tables) {
   const std::int64_t slices = tables.summary.slices() - 1;
   if (slices == 0) return;
@@ -105,8 +112,7 @@ void add_slices(Document& document, const EvalTables& tables) {
   std::vector<RowKey> row_keys;
   bool has_series = false;
   for (const std::int64_t model : leaders) {
-    std::vector<std::int64_t> worst = lowest_first(
-        slices, [&](std::int64_t slice) { return standing(tables, {model, slice + 1, 0, deployed}); }, shown);
+    std::vector<std::int64_t> worst = worst_slices(tables, model, shown);
     has_series |= put_series_in_order(worst, tables.summary);
     for (const std::int64_t slice : worst) row_keys.push_back({model, slice + 1});
   }

@@ -14,7 +14,7 @@ def test_the_daily_job_prices_the_launch_and_finds_the_planted_break(scoresweep)
     variables = os.environ | {"SCORESWEEP": str(scoresweep.program), "PYTHON": sys.executable}
     done = subprocess.run([DAILY_JOB, scoresweep.folder], env=variables, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "")
-    assert "\ncountry=BR, app=android, from 2026-11-19: flagged" in done.stdout
+    assert "\ncountry=BR, app=android, from 2026-11-19: flag rate fell" in done.stdout
 
     reviews = (
         pd.read_parquet(scoresweep.folder / "reviews").sort_values("reviewed_at").drop_duplicates("id", keep="last")

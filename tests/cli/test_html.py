@@ -190,17 +190,44 @@ def test_the_verdict_leads_and_a_phone_shows_every_figure(scoresweep, show):
     assert 200 < max(edges) <= 360
 
 
+def test_a_cost_shares_no_axis_with_rates(scoresweep, show):
+    options = ("--score", "old,new", "--baseline", "old", "--bootstrap", 20, "--cost", "fn=9,fp=1", "--at", "min-cost")
+    page, _ = save(scoresweep, "eval", scored(["old", "new"]), *options)
+    assert ">least cost<" in page
+    assert texts(show(), "#comparisons .ytick") == ["ROC-AUC", "average precision"]
+
+
+def test_a_multilabel_page_opens_with_its_threshold(scoresweep, show):
+    scoresweep.write("in.csv", "y_a,y_b,p_a,p_b\n1,0,0.9,0.1\n0,1,0.2,0.8\n")
+    scoresweep("classes", "in.csv", "--label", "y_*", "--score", "p_*", "--html", "page.html")
+    assert "Every label has the threshold 0.5." in texts(show(), "header p")
+
+
 def test_markup_in_names_stays_text(scoresweep, show):
     columns = scored(MARKUP) | {"part": np.resize(MARKUP, 4000)}
     options = [word for name in MARKUP for word in ("--score", name)] + ["--by", "part", "--calibration"]
     save(scoresweep, "eval", columns, *options, "--baseline", MARKUP[0], "--bootstrap", 20)
     tab = show()
     assert texts(tab, ".legend span") == texts(tab, "#toolbar option") == MARKUP[::-1]
-    assert {f"part={name}" for name in MARKUP} == set(texts(tab, "#slices .ytick"))
-    tab.evaluate('Plotly.Fx.hover("slices", [{ curveNumber: 2, pointNumber: 0 }])')
+    assert {f"part={name}" for name in MARKUP} == set(texts(tab, "#slices-0 .ytick"))
+    tab.evaluate('Plotly.Fx.hover("slices-0", [{ curveNumber: 2, pointNumber: 0 }])')
     assert tab.text_content(".hovertext").startswith(tuple(f"part={name}: " for name in MARKUP))
     assert texts(tab, "img") == []
-    assert texts(tab, ".chart h2")[2:] == ["Reliability", "Weakest slices", f"Against {MARKUP[0]}", "Intervals"]
+    assert texts(tab, ".chart h2")[2:5] == ["Reliability", f"Against {MARKUP[0]}", "Intervals"]
+
+
+def test_the_charts_of_slices_lead_with_the_worst_at_the_threshold(scoresweep, show):
+    """In `shifted` the ranking is perfect, and every negative is flagged."""
+    scoresweep.write("in.csv", "g,s,pos,neg\nusual,3,700,40\nusual,1,100,760\nshifted,3,200,0\nshifted,2,0,200\n")
+    options = ("--counts", "pos,neg", "--score", "s", "--by", "g", "--at", "threshold=2")
+    scoresweep("eval", "in.csv", *options, "--html", "page.html")
+    tab = show()
+    assert texts(tab, ".chart h2")[2:] == ["Worst slices: recall", "Worst slices: FPR"]
+    assert texts(tab, "#slices-1 .ytick") == ["g=shifted", "g=usual"]
+    assert [[trace["x"] for trace in traces(tab, f"slices-{place}")[::2]] for place in (0, 1)] == [
+        [[0.9, 0.9], [1, 0.875]],
+        [[0.24, 0.24], [1, 0.05]],
+    ]
 
 
 def test_five_hundred_checkpoints_on_a_phone(scoresweep, show):
@@ -212,7 +239,7 @@ def test_five_hundred_checkpoints_on_a_phone(scoresweep, show):
     best = max(overall, key=lambda model: overall[model]["average_precision"])
     assert texts(tab, ".legend .chosen") == [best]
     assert f"step_{tab.eval_on_selector('#series', '(plot) => plot.layout.shapes[0].x0')}" == best
-    series = next(line for line in traces(tab, "series") if line["name"] == "roc_auc")
+    series = next(line for line in traces(tab, "series") if line["name"] == "ROC-AUC")
     assert series["x"] == list(range(0, 25_000, 50))
     assert series["y"] == [overall[f"step_{step}"]["roc_auc"] for step in series["x"]]
     assert overflow(tab) == 0
@@ -292,7 +319,7 @@ def test_monitor_marks_the_change_in_its_trend_and_heat_map(scoresweep, show):
         scoresweep, "monitor", columns, "--score", "s", "--over", "day", "--by", "part", "--at", "threshold=1.5"
     )
     tab = show(**PHONE)
-    assert texts(tab, "h1")[0].startswith(f"part={MARKUP[1]}, from 7: flagged")
+    assert texts(tab, "h1")[0].startswith(f"part={MARKUP[1]}, from 7: flag rate fell")
     broken = [row for row in report["periods"] if row["slice"] == {"part": MARKUP[1]}]
     bars, line = traces(tab, "trend-flag_rate")
     assert line["y"] == [row["flag_rate"] for row in broken]

@@ -43,7 +43,7 @@ def test_each_label_gets_its_own_threshold_and_keeps_it_the_next_day(scoresweep,
         assert [row["tp"] for row in report["classes"][:3]] == [*(y & (p >= thresholds)).sum(axis=0)]
         check_any_label(report["overall"][0], y, p >= thresholds)
         check_any_label(report["overall"][2], y[1::2], p[1::2] >= thresholds)
-        assert "flag scores" in scoresweep("classes", *run, *options).stdout
+        assert scoresweep("classes", *run, *options).stdout.count(" >= " if sign > 0 else " <= ") == 3
 
 
 def test_any_label_is_among_the_listed_ones_and_the_report_states_its_threshold(scoresweep):

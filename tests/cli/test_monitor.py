@@ -161,7 +161,9 @@ def test_intervals_are_those_of_eval_on_the_period(scoresweep):
 def test_it_opens_with_what_changed_where_and_when(scoresweep):
     write_rates(scoresweep, {"BR": [*STEADY[:8], 20, 22, 18, 20], "KR": STEADY[::-1]})
     options = (*MONITOR, *HALF, "--by", "c", "--require", "changes<=0")
-    assert scoresweep(*options, status=1).stdout.startswith("c=BR, from 2027-01-09: flagged 4.99% to 1.00%\n")
+    assert scoresweep(*options, status=1).stdout.startswith(
+        "c=BR, from 2027-01-09: flag rate fell from 4.99% to 1.00%\n"
+    )
     change = scoresweep.json(*options, status=1)["changes"][0]
     assert (change["period"], change["until"], change["after"]) == ("2027-01-09", None, pytest.approx(0.01))
     assert change["before"] == pytest.approx(sum(STEADY[:8]) / 16_000)
@@ -171,7 +173,7 @@ def test_it_opens_with_what_changed_where_and_when(scoresweep):
 def test_a_change_that_is_over_is_reported_and_raises_no_alarm(scoresweep):
     write_rates(scoresweep, {"BR": [*STEADY[:4], 900, 910, *STEADY[6:]]})
     text = scoresweep(*MONITOR, *HALF, "--require", "changes<=0").stdout
-    assert text.startswith("all rows, from 2027-01-05 to 2027-01-06: flagged")
+    assert text.startswith("all rows, from 2027-01-05 to 2027-01-06: flag rate rose")
 
 
 def test_an_outage_of_scores_or_of_a_slice_is_a_change_and_fails_the_gates(scoresweep):
@@ -234,7 +236,7 @@ def test_a_row_needs_a_period(scoresweep):
 
 def test_the_demo_tells_its_story_in_one_screen(scoresweep):
     lines = scoresweep("demo", "monitor").stdout.splitlines()
-    assert lines[0].startswith("country=BR, app=android, from 2026-11-19: flagged 1.")
+    assert lines[0].startswith("country=BR, app=android, from 2026-11-19: flag rate fell from 1.")
     assert len(lines) <= 32
 
 

@@ -14,4 +14,7 @@ def test_every_step_prints_what_the_tutorial_shows(scoresweep):
     assert len(steps) == 5
     for command, shown in steps:
         done = subprocess.run(command, shell=True, cwd=scoresweep.folder, env=variables, capture_output=True, text=True)
-        assert (done.returncode, done.stderr, done.stdout) == (0, "", shown), command
+        assert (done.returncode, done.stderr) == (0, ""), command
+        # A line of only "…" stands for any lines.
+        pattern = "(?:.*\n)+".join(map(re.escape, re.split(r"^ *…\n", shown, flags=re.MULTILINE)))
+        assert re.fullmatch(pattern, done.stdout), done.stdout

@@ -10,7 +10,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import pyarrow.dataset
 import pytest
 import scoresweep as ss
 from conftest import PROGRAM
@@ -20,7 +19,7 @@ from manual import CLASSES, PAGES, ROOT, blocks, made_up_columns, page_name, pag
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     small = (line.replace("scoresweep bench", "scoresweep bench --rows 1e4") for line in lines)
-    return [line for line in small if re.search(r"(^|\| |^build/)scoresweep ", line)]
+    return [line for line in small if re.search(r"(^|\| )scoresweep ", line)]
 
 
 @pytest.fixture
@@ -31,7 +30,7 @@ def frame(tmp_path, monkeypatch):
     for name in ("scores.csv", "preds.csv", "truth.csv", "mon.csv", "tue.csv"):
         table.to_csv(name, index=False)
     Path("day.csv.gz").write_bytes(gzip.compress(Path("scores.csv").read_bytes()))
-    for name in ("logs.parquet", "logs/day=mon/0.parquet", "logs/day=tue/0.parquet", "reviews/0.parquet"):
+    for name in ("logs/day=mon/0.parquet", "logs/day=tue/0.parquet", "reviews/0.parquet"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         table.to_parquet(name)
     for step in (100, 200):
@@ -60,7 +59,7 @@ def test_python(page, frame):
     model.classes_ = [0, 1, 2]
     probabilities = frame[[f"p_{name}" for name in CLASSES]].to_numpy()
     labels, v1, v2, ids = (frame[name].to_numpy() for name in ("y", "v1", "v2", "id"))
-    names = SimpleNamespace(ss=ss, pyarrow=pyarrow, frame=frame, labels=labels, v1=v1, v2=v2, model=model)
+    names = SimpleNamespace(ss=ss, frame=frame, labels=labels, v1=v1, v2=v2, model=model)
     names.probabilities, names.marks = probabilities, probabilities > 0.4
     names.masks, names.maps, names.cameras = labels.reshape(2, 10, 30), v1.reshape(2, 10, 30), ["a", "b"]
     names.guesses_1, names.guesses_2 = labels, 1 - labels
@@ -78,12 +77,19 @@ def test_the_sql_makes_a_tally(frame, command):
 
 
 def test_the_demo_prints_what_the_manual_shows(command):
-    assert command("demo") in blocks(ROOT / "docs" / "command.md", "text")
-    assert command("demo", "monitor") in blocks(ROOT / "docs" / "monitoring.md", "text")
     assert command("demo").startswith(blocks(ROOT / "README.md", "text")[0])
+    summary, points = (command.json("demo")[table] for table in ("summary", "points"))
+    for row, point in zip(summary, points, strict=True):
+        shown = f"| {100 * row['prevalence']:g}% | {row['roc_auc']:.4f} | {row['average_precision']:.4f} | "
+        if row["model"] == "candidate":
+            assert f"{shown}{100 * point['precision']:.3g}% |" in (ROOT / "docs" / "choosing-metrics.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], file

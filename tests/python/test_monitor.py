@@ -35,7 +35,7 @@ def test_monitor_gives_the_commands_report(month, command, kind):
     )
     assert (report.changes[0]["slice"], report.changes[0]["period"]) == ({"country": "KR"}, "2027-01-08")
     assert not report.passed
-    assert "country=KR, from 2027-01-08: flagged" in report.to_text().splitlines()[0]
+    assert "country=KR, from 2027-01-08: flag rate fell" in report.to_text().splitlines()[0]
     options = ("--over", "ts:day", "--by", "country", "--at", "threshold=1")
     again = ss.monitor(logs, truth=reviews, over="ts:day", by="country", thresholds_from=report, **LATE)
     assert_same_tables(again, command.json("monitor", "logs.parquet", *TYPED, *options))

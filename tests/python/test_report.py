@@ -64,7 +64,7 @@ def test_metric_and_best(report):
 
 
 def test_display_is_the_commands(command, tmp_path):
-    frame = pd.DataFrame({"y": [0, 0, 1, 1], "<b>s</b>": [0.1, 0.4, 0.35, 0.8]})
+    frame = pd.DataFrame({"y": [0, 0, 1, 1], "<b>s</b>": [0.1, 0.4, 0.3, 0.8]})
     frame.to_csv(tmp_path / "in.csv")
     report = ss.evaluate(frame, label="y", score="<b>s</b>")
     printed = command("eval", tmp_path / "in.csv", "--label", "y", "--score", "<b>s</b>", "--format", "markdown")
@@ -116,9 +116,9 @@ def test_a_failed_gate_is_reported_and_raises_nothing(log, report):
 
 
 def test_the_page_is_the_commands(command, tmp_path):
-    (tmp_path / "in.csv").write_text("y,s\n0,0.1\n0,0.4\n1,0.35\n1,0.8\n")
+    (tmp_path / "in.csv").write_text("y,s\n0,0.1\n0,0.4\n1,0.3\n1,0.8\n")
     command("eval", tmp_path / "in.csv", "--label", "y", "--score", "s", "--html", tmp_path / "command.html")
-    report = ss.evaluate([0, 0, 1, 1], {"s": [0.1, 0.4, 0.35, 0.8]})
+    report = ss.evaluate([0, 0, 1, 1], {"s": [0.1, 0.4, 0.3, 0.8]})
     report.to_html(tmp_path / "python.html")
     ours, theirs = ((tmp_path / name).read_text() for name in ("python.html", "command.html"))
     assert [line for line in theirs.splitlines() if "<p class=command>" not in line] == ours.splitlines()

@@ -19,7 +19,7 @@ function legend() {
 function seriesChart() {
   if (!data.series) return;
   const { pattern, steps, metrics } = data.series;
-  const trace = ([name, values], place) => ({
+  const trace = ({ name, values }, place) => ({
     name,
     x: steps,
     y: values,
@@ -28,7 +28,7 @@ function seriesChart() {
   });
   const chart = new Chart("series", "Checkpoints", { wide: true });
   return ({ name, step }) =>
-    chart.draw(Object.entries(metrics).map(trace), {
+    chart.draw(metrics.map(trace), {
       x: { title: tick(pattern) },
       shapes: [{ type: "line", x0: step, x1: step, yref: "paper", y0: 0, y1: 1, line: { color: theme("accent") } }],
       hovermode: "x",
@@ -63,13 +63,15 @@ function reliabilityChart() {
 }
 
 /** A dot for each row's `value`, with its interval if it has one, and a line at `reference`. */
-function drawDots(chart, rows, { title, reference, caption, least = 0 }) {
+function drawDots(chart, rows, { title, reference, caption, least = 0, share = false }) {
+  const show = share ? percent : figure;
   const describe = (row) =>
-    `${row.name}: ${figure(row.value)}${row.low == null ? "" : ` (${figure(row.low)} to ${figure(row.high)})`}${row.remark ?? ""}`;
+    `${row.name}: ${show(row.value)}${row.low == null ? "" : ` (${show(row.low)} to ${show(row.high)})`}${row.remark ?? ""}`;
   const bars = {
     x: rows.flatMap((row) => [row.low, row.high, null]),
     y: rows.flatMap((_, place) => [place, place, null]),
-    mode: "lines",
+    mode: "lines+markers",
+    marker: { symbol: "line-ns-open", color: theme("accent") },
     line: { color: theme("accent"), width: 2 },
     hoverinfo: "skip",
   };
@@ -81,7 +83,7 @@ function drawDots(chart, rows, { title, reference, caption, least = 0 }) {
     ...hovers(rows.map(describe)),
   };
   chart.draw([guide([reference, reference], [-1, rows.length]), bars, dots], {
-    x: { title, type: "linear" },
+    x: { title, type: "linear", tickformat: share ? ".3~%" : "" },
     y: { ...namesAxis(rows.map((row) => row.name)), showgrid: true },
     height: Math.max(tall(rows.length), least),
     caption,
@@ -97,8 +99,7 @@ function estimatesChart(table, title, options) {
   const draw = (metric = chosen) => {
     chosen = metric;
     const rowOf = (model) => ({ name: model.name, ...model[table].find((row) => row.metric === metrics[chosen]) });
-    const isRate = (row) => !row.metric.startsWith("cost");
-    const ownRows = () => models[0][table].filter(isRate).map((row) => ({ name: row.metric, ...row }));
+    const ownRows = () => models[0][table].filter((row) => row.is_rate).map((row) => ({ name: row.metric, ...row }));
     const several = models.length > 1;
     drawDots(chart, several ? models.map(rowOf) : ownRows(), {
       title: tick(several ? metrics[chosen] : models[0].name),
@@ -117,14 +118,25 @@ const comparisonsChart = () =>
     caption: "Each model less the baseline. A bar that crosses zero is no clear difference.",
   });
 
-function slicesChart() {
+function sliceCharts() {
   if (data.slice_count === 0 || !data.models[0].slices) return;
-  const chart = new Chart("slices", "Weakest slices", { wide: true });
-  return (model) => {
-    const rows = model.slices.map((row) => ({ ...row, remark: `, ${amount(row.rows)} rows` }));
-    const caption = `The dotted line is all rows. ${cut(rows.length, data.slice_count, "slices")}`;
-    drawDots(chart, rows, { title: data.slice_metric, least: 300, reference: model.overall, caption });
-  };
+  const charts = data.models[0].slices.map(
+    ({ metric }, place) => new Chart(`slices-${place}`, `Worst slices: ${metric}`, { wide: true }),
+  );
+  return (model) =>
+    model.slices.forEach(({ metric, rule, overall, rows }, place) =>
+      drawDots(
+        charts[place],
+        rows.map((row) => ({ ...row, remark: `, ${amount(row.rows)} rows` })),
+        {
+          title: rule ? `${metric} under the rule ${tick(rule)}` : metric,
+          share: Boolean(rule),
+          least: 240,
+          reference: overall,
+          caption: `The dotted line is all rows. ${cut(rows.length, data.slice_count, "slices")}`,
+        },
+      ),
+    );
 }
 
 function confusionChart() {
@@ -177,8 +189,9 @@ function classesChart() {
   if (!data.models[0].classes) return;
   const chart = new Chart("classes", "Classes, weakest first", { wide: true });
   return ({ classes, class_count: count }) => {
-    const bars = (rate) => ({
+    const bars = (rate, place) => ({
       name: rate,
+      marker: { color: theme(place === 0 ? "ink" : "faint") }, // the colours stand for models
       type: "bar",
       orientation: "h",
       x: classes.map((row) => row[rate]),
@@ -211,9 +224,9 @@ const charts = [
   classesChart,
   seriesChart,
   reliabilityChart,
-  slicesChart,
   comparisonsChart,
   intervalsChart,
+  sliceCharts,
 ];
 const followers = charts.map((add) => add()).filter(Boolean);
 let shown = data.models[0];

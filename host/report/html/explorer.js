@@ -61,6 +61,8 @@ class Explorer {
     );
     this.addCharts();
     byId("period").textContent = DAILY;
+    byId("ranges").textContent =
+      `This threshold flags under ${data.resolving_false_alarms} test negatives, so these are 95% ranges.`;
     byId("cost").parentNode.hidden = !cost;
     byId("explorer").hidden = false;
   }
@@ -109,13 +111,13 @@ class Explorer {
     return { tp, fp, fn, tn, ...(this.cost && { cost: fn * this.cost.fn + fp * this.cost.fp }) };
   }
 
-  /** A figure of a point. Away from what was observed, one that a false alarm would move by a tenth reads as a range. */
+  /** A figure of a point. Away from what was observed, one that is unresolved reads as its range. */
   shown(point, figure, format) {
     const value = figure(point);
     const observed = this.prevalence === data.prevalences.at(-1) && this.volume === data.volumes.at(-1);
     if (observed || !point.shifts) return format(value);
     const [oneMore, ...limits] = point.shifts.map((fpr) => figure({ ...point, fpr }));
-    if (!(Math.abs(oneMore - value) > value / 10)) return format(value);
+    if (!(Math.abs(oneMore - value) * data.resolving_false_alarms > value)) return format(value);
     return `${format(Math.min(...limits))} to ${format(Math.max(...limits))}`;
   }
 
@@ -199,7 +201,7 @@ class Explorer {
       x: { ...shareAxis("false positive rate"), ...(this.logarithmic ? logarithmic : { type: "linear" }) },
       y: shareAxis("recall"),
       caption:
-        "It stays still at any share of positives. Diamonds mark the rules, and the dotted line is chance." +
+        "The share of positives does not change it. Diamonds mark the rules, and the dotted line is chance." +
         (this.model.hull ? " The dashed line is the hull." : ""),
     });
   }

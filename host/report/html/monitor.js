@@ -11,8 +11,8 @@ const TRENDS = [
 ];
 
 /** Periods go by their place, since Plotly would read some of their names as numbers or dates. */
-function periodsAxis() {
-  const every = Math.ceil(data.periods.length / (innerWidth < 500 ? 3 : 5));
+function periodsAxis(wide) {
+  const every = Math.ceil(data.periods.length / (wide && innerWidth >= 500 ? 5 : 3));
   const places = data.periods.map((_, place) => place).filter((place) => place % every === 0);
   return {
     tickvals: places,
@@ -22,7 +22,7 @@ function periodsAxis() {
   };
 }
 
-function drawTrend(chart, slice, { metric, share, changes = metric }) {
+function drawTrend(chart, slice, { metric, share, wide, changes = metric }) {
   const { value, low = [], high = [] } = slice.metrics[metric];
   const show = share ? percent : figure;
   const limits = (place) => (low[place] == null ? "" : ` (${show(low[place])} to ${show(high[place])})`);
@@ -58,7 +58,7 @@ function drawTrend(chart, slice, { metric, share, changes = metric }) {
     marks.length > 0 ? "An upright line marks the start of a change." : "",
   ];
   chart.draw([bars, line], {
-    x: periodsAxis(),
+    x: periodsAxis(wide),
     y: { rangemode: metric === "roc_auc" ? "normal" : "tozero", tickformat: share ? ".3~%" : "" },
     shapes: marks.map(mark),
     height: 240,
@@ -125,10 +125,10 @@ function heatMapChart() {
       hoverinfo: "skip",
     };
     chart.draw([heat, marks], {
-      x: periodsAxis(),
+      x: periodsAxis(true),
       y: namesAxis(slices.map((slice) => slice.name)),
       height: Math.max(tall(slices.length, 18), 200),
-      caption: `Over the slice's own rate in the reference. A triangle starts a change. ${cut(slices.length - 1, data.slice_count, "slices: those that changed, and the largest")}`,
+      caption: `Each cell is a multiple of the slice's own rate in the reference. A triangle starts a change. ${cut(slices.length - 1, data.slice_count, "slices: those that changed, and the largest")}`,
     });
   };
 }

@@ -20,7 +20,7 @@ const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").
 /** For an axis, where a long name would crowd out the chart. Names tend to differ at their ends. */
 function tick(text) {
   const letters = [...text];
-  const half = innerWidth < 500 ? 8 : 12;
+  const half = innerWidth < 500 ? 11 : 15;
   if (letters.length > 2 * half + 1) letters.splice(half, letters.length - 2 * half, "…");
   return literal(letters.join(""));
 }
@@ -91,9 +91,12 @@ class Chart {
 }
 
 const shareAxis = (title) => ({ title, range: [-0.01, 1.02], tickformat: ".0%" });
+/** Crossed slices differ in their values, so where room is short they go without the names of their columns. */
+const valuesOf = (name) =>
+  name.length > (innerWidth < 500 ? 16 : 30) && /=.*, .*=/.test(name) ? name.replace(/(^|, )[^=,]+=/g, "$1") : name;
 const namesAxis = (names) => ({
   tickvals: names.map((_, place) => place),
-  ticktext: names.map(tick),
+  ticktext: names.map(valuesOf).map(tick),
   range: [names.length - 0.5, -0.5],
   showgrid: false,
   ticklabeloverflow: "allow",

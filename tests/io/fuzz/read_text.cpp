@@ -1,4 +1,7 @@
-// A libFuzzer target for the text readers and the options that they serve. docs/input.md says how to run it.
+// A libFuzzer target for the text readers and the options that they serve. To run it:
+//   CXX=clang++ CXXFLAGS=-fsanitize=fuzzer-no-link,address,undefined cmake -B build-fuzz -DSCORESWEEP_CUDA=OFF
+//   cmake --build build-fuzz --target fuzz_read_text
+//   mkdir corpus && build-fuzz/tests/io/fuzz_read_text corpus tests/io/fuzz/seeds -max_total_time=120
 //
 // An input is a line of options, such as "label y\tscore s", and then a file. Reading it may fail, but only with an
 // InputError, and the outcome may not depend on where the blocks are cut.

@@ -139,7 +139,7 @@ def test_uneven_and_empty_ranks(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", manual.pages("torch"), ids=manual.page_name)
 def test_the_manual(page):
     scores, target = data()["Binary"]
-    batches = torch.utils.data.TensorDataset(scores[:, None].float().requires_grad_(), target, torch.arange(ROWS))
+    batches = torch.utils.data.TensorDataset(scores[:, None].float().requires_grad_(), target)
     loader = torch.utils.data.DataLoader(batches, batch_size=100)
     names = manual.run(page, "torch", loader=loader, model=torch.nn.Identity())
     results = names.get("results") or {"BinaryAUROC": names["BinaryAUROC"]()(scores, target)}
