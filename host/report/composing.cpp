@@ -98,7 +98,8 @@ void add_aside(Document& document, std::string text, std::string_view hint) {
     const auto* paragraph = std::get_if<Paragraph>(&block);
     return paragraph != nullptr && paragraph->text.ends_with(hint);
   });
-  document.emplace_back(Paragraph{hinted ? std::move(text) : text.append(hint), Paragraph::Tone::aside});
+  if (!hinted) text += hint;
+  if (!text.empty()) document.emplace_back(Paragraph{std::move(text), Paragraph::Tone::aside});
 }
 
 void add_omissions(Document& document, const std::vector<Portion>& portions) {

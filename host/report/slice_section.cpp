@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <tuple>
 
 #include "metrics/statistics.hpp"
@@ -88,6 +87,47 @@ Listing points_listing(const EvalTables& tables, std::span<const RowKey> slices,
   return rows.take();
 }
 
+/// The slices must all be of a series, or none of them.
+void add_section(Document& document, const EvalTables& tables, std::span<const std::int64_t> slices, bool in_series) {
+  if (slices.empty()) return;
+  const std::int64_t room = in_series                 ? kSlicesOfASeries
+                            : tables.several_models() ? kSlicesOfSeveralModels
+                                                      : kSlicesOfOneModel;
+  const Portion portion{shown_of(std::ssize(slices), room, tables.length), std::ssize(slices), "slice"};
+  const std::int64_t shown = portion.shown;
+  const std::int64_t rows_each = std::min(shown + 1, kSectionRows / 2);  // even a month of days shows two models
+  const auto leaders = tables.leaders(rows_each);
+  const std::int64_t deployed = tables.deployed_rule({leaders.front()});
+  std::vector<RowKey> row_keys;
+  for (const std::int64_t model : leaders) {
+    const auto place = [&](std::int64_t at) { return standing(tables, {model, slices[at], 0, deployed}); };
+    std::vector<std::int64_t> worst = lowest_first(std::ssize(slices), place, shown);
+    if (in_series) std::ranges::sort(worst);
+    for (const std::int64_t at : worst) row_keys.push_back({model, slices[at]});
+  }
+  const std::string worst =
+      tables.points ? "worst at " + mention(tables.rule_name()({.key = deployed})) : std::string("lowest ROC-AUC");
+  const std::string order = !in_series               ? fmt::format(", {} first", worst)
+                            : shown == portion.count ? ", in order"
+                                                     : fmt::format(": the {}, in order", worst);
+  if (tables.points) {
+    const auto rules = lowest_first(
+        tables.points.keys(), [&](std::int64_t rule) { return rule != deployed; },
+        shown_of(tables.points.keys(), kSectionRows / (shown + 1), tables.length));
+    const auto point_leaders = tables.leaders(std::ssize(rules) * rows_each);
+    document.emplace_back(Heading{
+        (tables.request.per_slice_thresholds ? "Slices at their own thresholds" : "Slices at the overall thresholds") +
+        order});
+    document.emplace_back(points_listing(tables, std::span(row_keys).first(point_leaders.size() * shown), rules));
+    add_aside(document, "", "A gap is the slice's rate less that of all rows, in percentage points.");
+    add_omissions(document,
+                  {portion, {std::ssize(rules), tables.points.keys(), "rule"}, tables.portion(point_leaders)});
+  }
+  document.emplace_back(Heading{tables.points ? "Areas of the same slices" : "Slices" + order});
+  document.emplace_back(areas_listing(tables, row_keys));
+  add_omissions(document, {portion, tables.portion(leaders)});
+}
+
 }  // namespace
 
 std::vector<std::int64_t> worst_slices(const EvalTables& tables, std::int64_t model, std::int64_t most) {
@@ -97,49 +137,14 @@ std::vector<std::int64_t> worst_slices(const EvalTables& tables, std::int64_t mo
       most);
 }
 
+/// Days and ranges have tables of their own, where they neither crowd out the other slices nor lose their order.
 void add_slices(Document& document, const EvalTables& tables) {
-  const std::int64_t slices = tables.summary.slices() - 1;
-  if (slices == 0) return;
-  const bool one_series = std::ranges::all_of(std::views::iota(std::int64_t{0}, slices), [&](std::int64_t slice) {
-    return is_in_series(tables.summary.slice({0, slice + 1}));
-  });
-  const std::int64_t room = one_series                ? kSlicesOfASeries
-                            : tables.several_models() ? kSlicesOfSeveralModels
-                                                      : kSlicesOfOneModel;
-  const std::int64_t shown = shown_of(slices, room, tables.length);
-  const auto leaders = tables.leaders(shown + 1);
-  const std::int64_t deployed = tables.deployed_rule({leaders.front()});
-  std::vector<RowKey> row_keys;
-  bool has_series = false;
-  for (const std::int64_t model : leaders) {
-    std::vector<std::int64_t> worst = worst_slices(tables, model, shown);
-    has_series |= put_series_in_order(worst, tables.summary);
-    for (const std::int64_t slice : worst) row_keys.push_back({model, slice + 1});
-  }
-  const std::string worst =
-      tables.points ? "worst at " + mention(tables.rule_name()({.key = deployed})) : std::string("lowest ROC-AUC");
-  const std::string order =
-      !one_series       ? fmt::format(", {} first{}", worst, has_series ? ", then times and ranges in order" : "")
-      : shown == slices ? ", in order"
-                        : fmt::format(": the {}, in order", worst);
-  if (tables.points) {
-    const auto rules = lowest_first(
-        tables.points.keys(), [&](std::int64_t rule) { return rule != deployed; },
-        shown_of(tables.points.keys(), kSectionRows / (shown + 1), tables.length));
-    const auto point_leaders = tables.leaders(std::ssize(rules) * (shown + 1));
-    document.emplace_back(Heading{
-        (tables.request.per_slice_thresholds ? "Slices at their own thresholds" : "Slices at the overall thresholds") +
-        order});
-    document.emplace_back(points_listing(tables, std::span(row_keys).first(point_leaders.size() * shown), rules));
-    document.emplace_back(
-        Paragraph{"A gap is the slice's rate less that of all rows, in percentage points.", Paragraph::Tone::aside});
-    add_omissions(
-        document,
-        {{shown, slices, "slice"}, {std::ssize(rules), tables.points.keys(), "rule"}, tables.portion(point_leaders)});
-  }
-  document.emplace_back(Heading{tables.points ? "Areas of the same slices" : "Slices" + order});
-  document.emplace_back(areas_listing(tables, row_keys));
-  add_omissions(document, {{shown, slices, "slice"}, tables.portion(leaders)});
+  std::vector<std::int64_t> series;
+  std::vector<std::int64_t> others;
+  for (std::int64_t slice = 1; slice < tables.summary.slices(); ++slice)
+    (is_in_series(tables.summary.slice({0, slice})) ? series : others).push_back(slice);
+  add_section(document, tables, others, false);
+  add_section(document, tables, series, true);
 }
 
 }  // namespace scoresweep::detail

@@ -104,6 +104,16 @@ def test_days_keep_their_order(scoresweep, values):
     assert list(slices_shown(scoresweep, rows, "day")) == values
 
 
+def test_days_and_countries_do_not_crowd_each_other_out(scoresweep):
+    days, countries = [f"2027-02-{day:02}" for day in range(1, 29)], [f"c{number}" for number in range(5)]
+    rows = "".join(f"{day},{country},{y},{y}\n" for day in days for country in countries for y in (0, 1))
+    scoresweep.write("in.csv", "ts,country,y,s\n" + rows)
+    text = scoresweep("eval", "in.csv", "--label", "y", "--score", "s", "--by", "ts:day", "--by", "country").stdout
+    assert re.findall(r"country=(\S+)", text)[:5] == countries
+    assert re.findall(r"ts=(\S+)", section(text, "Slices at the overall thresholds, in order")) == days
+    assert text.count("A gap is") == 1
+
+
 def test_open_ranges_read_as_conditions(scoresweep, four_rows):
     text = section(scoresweep(*four_rows, "--by", "s:0.2:0.5", "--at", "threshold=0.5").stdout, "Areas of")
     assert [line.split()[0] for line in text.splitlines()[2:]] == ["s<0.2", "s=0.2..0.5", "s>=0.5"]
