@@ -288,7 +288,7 @@ class Report:
         return parsed
 
     def to_text(self, all: bool = False) -> str:
-        """What the command prints. With `all`, no model, slice or threshold is left out for length."""
+        """The command's tables as text. With `all`, no model, slice or threshold is left out for length."""
         return self._result.text(all)
 
     def to_markdown(self, all: bool = False) -> str:
