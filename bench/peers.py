@@ -27,6 +27,7 @@ from peer_areas import ARRAY_TOOLS, TENSOR_TOOLS, Call, Tool, with_scoresweep
 THREAD_VARIABLES = ("POLARS_MAX_THREADS", "RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 SHAPES: dict[str, Callable[[Any, Any], Any]] = {
     "probabilities": lambda noise, labels: 1 / (1 + np.exp(3 - 1.5 * (noise + 2 * labels))),
+    "exponential": lambda noise, labels: np.random.default_rng(9).exponential(1 + 2 * labels),
     "logits": lambda noise, labels: noise + 2 * labels,
     "useless": lambda noise, labels: noise,
     "saturated": lambda noise, labels: (noise + 2 * labels).clip(-1, 1),
@@ -56,7 +57,13 @@ class Case(NamedTuple):
         return f"{self.size} rows, {self.prevalence:.0%} positive, {self.type} {self.shape}"
 
 
-CPU_CASES = [Case("1e3"), Case("1e7"), Case("1e7", prevalence=0.5), Case("1e7", type="float64")]
+CPU_CASES = [
+    Case("1e3"),
+    Case("1e7"),
+    Case("1e7", 0.03, shape="exponential"),
+    Case("1e7", 0.5),
+    Case("1e7", type="float64"),
+]
 GPU_CASES = [Case(size) for size in ("1e4", "1e6", "1e8", "16x1e7", "64x1e6")]
 
 
@@ -186,17 +193,20 @@ def run_extras(options: argparse.Namespace) -> None:
         extras: dict[str, dict[str, Any]] = {
             "the two areas": {"at": ()},
             "the default report": {},
+            "top=5000": {"at": "top=5000"},
+            "scores of two decimals": {"at": (), "scores": scores.round(2)},
+            "calibration": {"at": (), "calibration": True},
             "weights": {"at": (), "weight": random.random(rows)},
-            "10 slices": {"at": (), "by": random.integers(0, 10, rows)},
+            "300 slices": {"at": (), "by": random.integers(0, 300, rows)},
             "1,000 slices": {"at": (), "by": random.integers(0, 1000, rows)},
+            "all points of the curves": {"at": (), "curves": True},
             "groups of 10 rows, numbered from 0": {"at": (), "group": users},
             "groups of 10 rows, with 64-bit ids": {"at": (), "group": users * 0x9E3779B97F4A7C1},
         }
         plain = 0.0
         for name, keywords in extras.items():
-            seconds, _ = measure(
-                partial(scoresweep.evaluate, labels, scores, device="cpu", **keywords), options.seconds
-            )
+            call = partial(scoresweep.evaluate, labels, **{"scores": scores, "device": "cpu"} | keywords)
+            seconds, _ = measure(call, options.seconds)
             plain = plain or seconds
             show(name, seconds, plain)
 
