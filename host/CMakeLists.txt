@@ -48,7 +48,6 @@ add_library(scoresweep
   metrics/statistics.cpp
   monitor/changes.cpp
   monitor/evaluate.cpp
-  monitor/gates.cpp
   monitor/labelled_rows.cpp
   monitor/layout.cpp
   monitor/request.cpp
@@ -59,11 +58,10 @@ add_library(scoresweep
   multiclass/evaluate.cpp
   multiclass/intervals.cpp
   multiclass/losses.cpp
-  multiclass/micro_average.cpp
   multiclass/names.cpp
   multiclass/notes.cpp
   multiclass/redrawn.cpp
-  multiclass/summary.cpp
+  multiclass/results.cpp
   multiclass/sweeps.cpp
   multiclass/tables.cpp
   request/earlier_points.cpp
@@ -71,26 +69,19 @@ add_library(scoresweep
   request/plan.cpp
   request/request.cpp
   request/resolve.cpp
-  request/shared_options.cpp
   rows/dataset_checks.cpp
   rows/extents.cpp
   rows/memory_budget.cpp
   rows/next_keys.cpp
   rows/partition.cpp
-  rows/result_memory.cpp
-  rows/row_passes.cpp
   rows/row_set.cpp
-  rows/row_source.cpp
   rows/row_store.cpp
-  rows/score_ranges.cpp
-  rows/scratch_file.cpp
   rows/slice_order.cpp
   support/buffer.cpp
-  support/decimal.cpp
-  support/instant.cpp
   support/memory.cpp
   support/spelling.cpp
   support/text.cpp
+  support/times.cpp
   support/workers.cpp
   uncertainty/add_intervals.cpp
   uncertainty/bootstrap/buckets.cpp
@@ -129,33 +120,24 @@ target_link_libraries(scoresweep_internal INTERFACE scoresweep fmt::fmt)
 
 # Of Arrow, this takes only the header of the C data interface.
 add_library(scoresweep_ingest STATIC
-  ingest/absent_models.cpp
   ingest/arrow_cells.cpp
   ingest/batch_dictionary.cpp
   ingest/binding.cpp
   ingest/cells.cpp
-  ingest/class_columns.cpp
   ingest/class_reader.cpp
   ingest/columns.cpp
   ingest/condition.cpp
   ingest/dictionary.cpp
   ingest/dropped.cpp
   ingest/held_rows.cpp
-  ingest/id_numbers.cpp
   ingest/ingest.cpp
-  ingest/label_coverage.cpp
   ingest/labels.cpp
-  ingest/list_items.cpp
   ingest/lists.cpp
-  ingest/look_alikes.cpp
-  ingest/number_spellings.cpp
   ingest/numbers.cpp
-  ingest/row_error.cpp
   ingest/row_filter.cpp
   ingest/selection.cpp
   ingest/slice_bins.cpp
   ingest/slices.cpp
-  ingest/times.cpp
   ingest/truth_table.cpp
 )
 target_include_directories(scoresweep_ingest SYSTEM PUBLIC ${ARROW_ABI_INCLUDE_DIR})
@@ -169,10 +151,8 @@ add_custom_command(OUTPUT build_name.cpp DEPENDS ${all_sources} COMMAND ${CMAKE_
 
 add_library(scoresweep_cluster STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/build_name.cpp
-  cluster/cluster_source.cpp
   cluster/coordinator.cpp
   cluster/executor.cpp
-  cluster/messages.cpp
 )
 target_link_libraries(scoresweep_cluster PUBLIC scoresweep_ingest)
 
@@ -212,54 +192,37 @@ if(NOT SCORESWEEP_COMMAND)
 endif()
 add_library(scoresweep_io STATIC
   io/formats/byte_stream.cpp
-  io/formats/csv_header.cpp
   io/formats/csv_reader.cpp
   io/formats/csv_rows.cpp
-  io/formats/foreign_formats.cpp
   io/formats/json_reader.cpp
-  io/formats/json_rows.cpp
   io/formats/parquet_reader.cpp
   io/formats/parquet_writer.cpp
   io/formats/reader.cpp
-  io/formats/text_blocks.cpp
   io/inputs.cpp
-  io/formats/header_matcher.cpp
-  io/join/id_matcher.cpp
-  io/join/join.cpp
-  io/join/join_plan.cpp
+  io/join.cpp
   io/read_rows.cpp
   io/scan.cpp
-  io/source.cpp
   io/table_log.cpp
   io/tally/tallies.cpp
-  io/tally/tally_collector.cpp
   io/tally/tally_format.cpp
   pipeline/evaluate_files.cpp
-  pipeline/mixed_types.cpp
 )
 target_link_libraries(scoresweep_io PUBLIC scoresweep_ingest PRIVATE
   Arrow::arrow_shared Parquet::parquet_shared nlohmann_json::nlohmann_json simdjson::simdjson)
 
 add_executable(scoresweep_cli
   cli/bench.cpp
-  cli/classes.cpp
-  cli/command_line.cpp
   cli/common_options.cpp
-  cli/curve_file.cpp
   cli/demo.cpp
   cli/devices.cpp
   cli/earlier_report.cpp
-  cli/eval.cpp
-  cli/file_command.cpp
+  cli/file_commands.cpp
   cli/interrupt.cpp
   cli/main.cpp
-  cli/monitor.cpp
   cli/output_files.cpp
-  cli/progress_bar.cpp
-  cli/report_folder.cpp
+  cli/result_files.cpp
   cli/streams.cpp
   cli/synthetic.cpp
-  cli/tally_file.cpp
 )
 set_target_properties(scoresweep_cli PROPERTIES OUTPUT_NAME scoresweep RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(scoresweep_cli PRIVATE

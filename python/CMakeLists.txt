@@ -7,16 +7,12 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(scoresweep_python NOMINSIZE STABLE_ABI NB_SUPPRESS_WARNINGS
   native/array.cpp
   native/call.cpp
-  native/curves.cpp
   native/cluster.cpp
   native/encoding.cpp
   native/evaluate.cpp
   native/frame.cpp
   native/job.cpp
-  native/keywords.cpp
-  native/losses.cpp
   native/module.cpp
-  native/named_values.cpp
   native/numbering.cpp
   native/result.cpp
   native/rows.cpp

@@ -5,6 +5,7 @@
 #include "backend/gpu.hpp"
 #include "binary/evaluate.hpp"
 #include "multiclass/evaluate.hpp"
+#include "request/resolve.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep {
@@ -34,12 +35,13 @@ Evaluator::~Evaluator() = default;
 
 Report Evaluator::evaluate(const Dataset& dataset, const Request& request, CUstream_st* stream) {
   const auto borrowed = borrow(*engine_, allocator_);
-  return detail::evaluate_binary(*engine_, detail::RowSet{.schema = dataset, .stream = stream}, request);
+  return detail::evaluate_binary(*engine_, detail::RowSet{.schema = dataset, .stream = stream},
+                                 detail::resolve(request));
 }
 
 Report Evaluator::evaluate_classes(const ClassDataset& dataset, const ClassRequest& request, CUstream_st* stream) {
   const auto borrowed = borrow(*engine_, allocator_);
-  return detail::evaluate_classes(*engine_, dataset, request, stream);
+  return detail::evaluate_classes(*engine_, {.stream = stream, .classes = dataset}, detail::resolve(request));
 }
 
 Hardware hardware() {

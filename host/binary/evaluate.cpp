@@ -7,7 +7,6 @@
 #include "binary/row_costs.hpp"
 #include "binary/tables.hpp"
 #include "engine/measure_rows.hpp"
-#include "request/resolve.hpp"
 #include "rows/dataset_checks.hpp"
 #include "rows/downloads.hpp"
 #include "uncertainty/add_intervals.hpp"
@@ -43,8 +42,7 @@ void add_flips(Report& report, const std::shared_ptr<const Results>& results, co
 
 }  // namespace
 
-Report evaluate_binary(Engine& engine, std::span<const RowSet> rows, const Request& asked, CountScores count) {
-  const Request request = resolve(asked);
+Report evaluate_binary(Engine& engine, std::span<const RowSet> rows, const Request& request, CountScores count) {
   const RowSet& first = rows.front();
   if (request.at) {
     refuse_guarantees(*request.at, first.schema.weights && !first.schema.weights->are_counts,

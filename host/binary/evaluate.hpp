@@ -10,11 +10,12 @@
 namespace scoresweep::detail {
 
 /// `rows` has one entry with all models or, as from tallies, one for each. Remote rows come with `count`, for the
-/// bootstrap. Throws InputError or SystemError.
-Report evaluate_binary(Engine& engine, std::span<const RowSet> rows, const Request& asked, CountScores count = nullptr);
+/// bootstrap. The request must be resolved. Throws InputError or SystemError.
+Report evaluate_binary(Engine& engine, std::span<const RowSet> rows, const Request& request,
+                       CountScores count = nullptr);
 
-inline Report evaluate_binary(Engine& engine, const RowSet& rows, const Request& asked) {
-  return evaluate_binary(engine, {&rows, 1}, asked);
+inline Report evaluate_binary(Engine& engine, const RowSet& rows, const Request& request) {
+  return evaluate_binary(engine, {&rows, 1}, request);
 }
 
 }  // namespace scoresweep::detail

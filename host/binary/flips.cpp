@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "rows/downloads.hpp"
-#include "rows/row_passes.hpp"
+#include "rows/row_set.hpp"
 #include "support/record_table.hpp"
 
 namespace scoresweep::detail {

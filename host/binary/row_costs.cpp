@@ -11,8 +11,9 @@
 #include "binary/evaluate.hpp"
 #include "metrics/metric_names.hpp"
 #include "metrics/values.hpp"
+#include "request/resolve.hpp"
 #include "request/rules.hpp"
-#include "rows/row_passes.hpp"
+#include "rows/row_set.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -129,7 +130,7 @@ Report evaluate_with_row_costs(Engine& engine, const RowSet& given, const Reques
   const RowSet weighed = weighed_by_cost(given);
   RowSet rows = given;
   rows.drop_costs();
-  Report report = evaluate_binary(engine, rows, without_costs(engine, weighed, request));
+  Report report = evaluate_binary(engine, rows, resolve(without_costs(engine, weighed, request)));
 
   Request of_costs{.at = std::vector<Rule>(),
                    .grid = request.grid,
@@ -139,7 +140,7 @@ Report evaluate_with_row_costs(Engine& engine, const RowSet& given, const Reques
                    .thresholds_from = thresholds_of(report),
                    .uncertainty = request.uncertainty};
   std::erase_if(of_costs.uncertainty.require, [](const Gate& gate) { return !is_cost(gate.metric); });
-  const Report priced = evaluate_binary(engine, weighed, of_costs);
+  const Report priced = evaluate_binary(engine, weighed, resolve(of_costs));
   for (Table& table : report.tables) {
     if (is_one_of(table.name(), {"points", "grid"})) add_cost_column(table, priced.find(table.name()));
   }

@@ -1,4 +1,4 @@
-// What a command declares about itself. Only command_line.cpp knows how that is parsed.
+// What a command declares about itself. Only main.cpp knows how that is parsed.
 #pragma once
 
 #include <cstdint>
@@ -57,8 +57,5 @@ Command monitor_command();
 Command demo_command();
 Command bench_command();
 Command devices_command();
-
-/// Runs the command that the arguments name, or prints the help or the version. Throws InputError for bad usage.
-Exit run_command_line(std::span<const Command> commands, int argc, const char* const* argv);
 
 }  // namespace scoresweep::detail

@@ -11,7 +11,7 @@
 
 #include "cli/command.hpp"
 #include "report/composing.hpp"
-#include "request/shared_options.hpp"
+#include "request/options.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {

@@ -46,7 +46,7 @@ fs::path follow_links(const fs::path& path) {
 
 }  // namespace
 
-Draft::Draft(fs::path named, fs::path destination)
+PendingFile::PendingFile(fs::path named, fs::path destination)
     : named_(std::move(named)),
       destination_(std::move(destination)),
       hidden_(destination_.parent_path() / fmt::format(".scoresweep-{:08x}", std::random_device()())) {
@@ -58,15 +58,15 @@ Draft::Draft(fs::path named, fs::path destination)
   if (replaces) fchmod(descriptor_, existing.st_mode & 0777);
 }
 
-Draft::~Draft() {
+PendingFile::~PendingFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-void Draft::write(std::string_view bytes) {
+void PendingFile::write(std::string_view bytes) {
   if (!write_all(descriptor_, bytes)) fail_to_write(named_, errno);
 }
 
-void Draft::write_through(const std::function<void()>& step) const {
+void PendingFile::write_through(const std::function<void()>& step) const {
   try {
     step();
   } catch (const SystemError& error) {
@@ -79,7 +79,7 @@ void Draft::write_through(const std::function<void()>& step) const {
 }
 
 // A network file system may report a full disk only now.
-void Draft::close() {
+void PendingFile::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail_to_write(named_, errno);
 }
 
@@ -114,18 +114,18 @@ void OutputFiles::refuse_input(const fs::path& path) const {
   }
 }
 
-Draft& OutputFiles::add(const fs::path& path) {
+PendingFile& OutputFiles::add(const fs::path& path) {
   if (std::error_code absent; fs::exists(path, absent) && !fs::is_regular_file(path)) {
     throw InputError(cannot_write(path, "it is not a regular file"), "give the output another name");
   }
   const fs::path destination = follow_links(path);
   refuse_input(path);
-  if (std::ranges::find(drafts_, destination, &Draft::destination_) != drafts_.end()) {
+  if (std::ranges::find(pending_, destination, &PendingFile::destination_) != pending_.end()) {
     throw InputError(fmt::format("two outputs would both be written to {}", path.string()),
                      "give one of them another name");
   }
   const auto lock = defer_interrupts();
-  return drafts_.emplace_front(path, destination);
+  return pending_.emplace_front(path, destination);
 }
 
 void OutputFiles::retire(const fs::path& path) {
@@ -134,21 +134,21 @@ void OutputFiles::retire(const fs::path& path) {
 }
 
 void OutputFiles::commit() {
-  for (Draft& draft : drafts_) draft.close();
+  for (PendingFile& file : pending_) file.close();
   const auto lock = defer_interrupts();
   for (const fs::path& path : retired_) {
-    if (std::ranges::find(drafts_, follow_links(path), &Draft::destination_) != drafts_.end()) continue;
+    if (std::ranges::find(pending_, follow_links(path), &PendingFile::destination_) != pending_.end()) continue;
     if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_to_write(path, errno);
   }
-  for (; !drafts_.empty(); drafts_.pop_front()) {
-    const Draft& draft = drafts_.front();
-    if (rename(draft.hidden_.c_str(), draft.destination_.c_str()) != 0) fail_to_write(draft.named_, errno);
+  for (; !pending_.empty(); pending_.pop_front()) {
+    const PendingFile& file = pending_.front();
+    if (rename(file.hidden_.c_str(), file.destination_.c_str()) != 0) fail_to_write(file.named_, errno);
   }
   new_folders_.clear();
 }
 
 void OutputFiles::discard() {
-  for (const Draft& draft : drafts_) unlink(draft.hidden_.c_str());
+  for (const PendingFile& file : pending_) unlink(file.hidden_.c_str());
   for (const fs::path& folder : std::views::reverse(new_folders_)) rmdir(folder.c_str());
 }
 

@@ -16,13 +16,13 @@
 namespace scoresweep::detail {
 
 /// A hidden file beside its destination, until it is committed.
-class Draft {
+class PendingFile {
  public:
   /// Throws InputError if the place cannot be written to.
-  Draft(std::filesystem::path named, std::filesystem::path destination);
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft();
+  PendingFile(std::filesystem::path named, std::filesystem::path destination);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
 
   /// Throws SystemError.
   void write(std::string_view bytes);
@@ -54,12 +54,12 @@ class OutputFiles {
   void make_folder(const std::filesystem::path& folder);
 
   /// Throws InputError if the file cannot be written, is an input, or has been added already.
-  Draft& add(const std::filesystem::path& path);
+  PendingFile& add(const std::filesystem::path& path);
 
   /// Deletes the file on `commit`, unless an output replaces it. Throws InputError if it is an input.
   void retire(const std::filesystem::path& path);
 
-  /// Drafts take their places in the reverse order of `add`, so the first one marks the set as complete.
+  /// Files take their places in the reverse order of `add`, so the first one marks the set as complete.
   void commit();
 
  private:
@@ -67,7 +67,7 @@ class OutputFiles {
   void discard();
 
   std::map<std::pair<dev_t, ino_t>, std::filesystem::path> inputs_;
-  std::list<Draft> drafts_;
+  std::list<PendingFile> pending_;
   std::vector<std::filesystem::path> retired_;
   std::vector<std::filesystem::path> new_folders_;  ///< outermost first
   Cleanup cleanup_{[this] { discard(); }};

@@ -15,9 +15,7 @@ constexpr std::size_t kFirstScores = 1;  // among the columns
 /// Blocks stay small, since a cluster moves thousands of messages as one batch.
 std::vector<Extents> blocks_of(const Extents& rows, const RowSet& shape) {
   constexpr std::int64_t kBlockBytes = 128 << 10;
-  std::int64_t bytes = 0;
-  for (const Type type : shape.types()) bytes += size_of(type);
-  return runs_of(rows, kBlockBytes / bytes + 1);
+  return runs_of(rows, kBlockBytes / shape.row_bytes() + 1);
 }
 
 ShuffleBlock pack(const Dataset& rows, RangeAddress address = {}) {
@@ -88,7 +86,7 @@ void Executor::read(const Selection& selection, const Binding& binding, std::int
   if (!summary.refusal && summary.observed.rows_kept > 0) {
     RowSet rows = ingest.store().finish({.slices = decltype(RowStore::Ids::slices)(binding.by.size())}).as_extents();
     describe(rows, summary);
-    add_to_checksum(summary.checksum, to_bytes(std::pair(summary.observed.slices, summary.observed.absent)));
+    add_to_checksum(summary.checksum, to_message(std::pair(summary.observed.slices, summary.observed.absent)));
     for (const Extents& run : blocks_of(rows.extents, rows)) {
       const Dataset& loaded = rows.load(run, loader_, engine_.workers());
       if (loaded.weights) summary.units.add(cpu::count_labels(batch_of(loaded, kOverall), engine_.workers()));
@@ -189,7 +187,7 @@ CellReply Executor::count(const Layout& layout, const CellRequest& request, cons
     if (known != layout.partitions.end()) {
       RowSet rows = store.finish(ids_of(layout.schema));
       rows.order = summary.order;
-      for (Stretch& stretch : rows.order) stretch.position += known->first_row;
+      for (InputRun& run : rows.order) run.position += known->first_row;
       // The rows have the partition's own ids of slices.
       ScoreCells cells = request.cells;
       if (cells.cut != kOverall) {

@@ -1,8 +1,12 @@
 // What passes between the coordinator of a cluster and its executors. The cluster carries it as opaque bytes.
 #pragma once
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
 #include <cstdint>
-#include <functional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -13,7 +17,6 @@
 #include "engine/ranges.hpp"
 #include "ingest/ingest.hpp"
 #include "rows/row_source.hpp"
-#include "support/bytes.hpp"
 #include "uncertainty/bootstrap/score_cells.hpp"
 
 namespace scoresweep {
@@ -59,19 +62,59 @@ inline auto fields(ScoreCells& cells) {
 std::string_view build_name();
 
 /// What follows the name of the build. Throws SystemError if the message is from another build.
-std::string_view content_of(std::string_view message);
+inline std::string_view content_of(std::string_view message) {
+  const std::string_view sender = message.substr(0, message.find('\n'));
+  if (sender == build_name() && sender.size() < message.size()) return message.substr(sender.size() + 1);
+  const bool is_named = !sender.empty() && std::ranges::all_of(sender, [](unsigned char c) { return std::isgraph(c); });
+  throw SystemError(fmt::format("the cluster runs two builds of scoresweep: {} and {}", build_name(),
+                                is_named ? sender : "an earlier one"),
+                    "install the same wheel on the driver and on every executor");
+}
+
+/// Calls `copy(place, bytes)` with each part of a value, to write or to read it. Takes plain values, strings, vectors,
+/// optionals and pairs, and any type for which `fields(value)` ties the members.
+template <class T, class Copy>
+void transfer(T& value, const Copy& copy) {
+  if constexpr (requires { fields(value); }) {
+    std::apply([&](auto&... members) { (transfer(members, copy), ...); }, fields(value));
+  } else if constexpr (std::is_trivially_copyable_v<T>) {
+    copy(&value, sizeof value);
+  } else if constexpr (std::ranges::range<T>) {
+    std::size_t size = value.size();
+    transfer(size, copy);
+    value.resize(size);
+    if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+      if (size > 0) copy(value.data(), size * sizeof value.front());
+    } else {
+      for (auto& item : value) transfer(item, copy);
+    }
+  } else if constexpr (requires { value.has_value(); }) {
+    bool present = value.has_value();
+    transfer(present, copy);
+    if (present) transfer(value ? *value : value.emplace(), copy);
+  } else {
+    transfer(value.first, copy);
+    transfer(value.second, copy);
+  }
+}
 
 template <class T>
 std::string to_message(T value) {
-  ByteWriter writer;
-  writer.written.append(build_name()).push_back('\n');
-  writer(value);
-  return std::move(writer.written);
+  std::string message = std::string(build_name()) + '\n';
+  transfer(value,
+           [&](const void* place, std::size_t bytes) { message.append(static_cast<const char*>(place), bytes); });
+  return message;
 }
 
 template <class T>
 T from_message(std::string_view message) {
-  return from_bytes<T>(content_of(message));
+  std::string_view unread = content_of(message);
+  T value{};
+  transfer(value, [&](void* place, std::size_t bytes) {
+    if (bytes > unread.size()) throw std::length_error("a message from another process is cut short");
+    unread.remove_prefix(unread.copy(static_cast<char*>(place), bytes));
+  });
+  return value;
 }
 
 /// One partition of the input, as the coordinator needs to know it.
@@ -82,7 +125,7 @@ struct PartitionSummary {
   Dataset schema{};                      ///< without the slices' values
   CommonUnits units{};
   std::vector<std::vector<WideKey>> samples{};  ///< by model, in order
-  std::vector<Stretch> order{};                 ///< of the rows in its blocks
+  std::vector<InputRun> order{};                ///< of the rows in its blocks
   std::uint64_t checksum = 0;                   ///< a hash of the partition's number and rows
 
   friend auto fields(PartitionSummary& self) {

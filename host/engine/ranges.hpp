@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "rows/score_ranges.hpp"
+#include "rows/partition.hpp"
 
 namespace scoresweep::detail {
 

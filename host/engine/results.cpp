@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <set>
+#include "rows/row_set.hpp"
 #include "rows/slice_order.hpp"
-#include "support/notes.hpp"
 
 namespace scoresweep::detail {
 

@@ -8,7 +8,7 @@
 
 #include "engine/groups.hpp"
 #include "engine/measurement.hpp"
-#include "rows/result_memory.hpp"
+#include "rows/memory_budget.hpp"
 
 namespace scoresweep::detail {
 

@@ -6,6 +6,7 @@
 #include "backend/host/calibrate.hpp"
 #include "backend/host/label_totals.hpp"
 #include "engine/ranges.hpp"
+#include "rows/dataset_checks.hpp"
 
 namespace scoresweep::detail {
 namespace {

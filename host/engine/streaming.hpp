@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "engine/results.hpp"
+#include "rows/partition.hpp"
 #include "rows/row_set.hpp"
-#include "rows/score_ranges.hpp"
 
 namespace scoresweep::detail {
 

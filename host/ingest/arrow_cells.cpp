@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "ingest/times.hpp"
 #include "support/text.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

@@ -3,8 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "ingest/fingerprint.hpp"
-
 namespace scoresweep::detail {
 namespace {
 

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "ingest/class_columns.hpp"
 #include "ingest/columns.hpp"
 #include "ingest/condition.hpp"
 #include "ingest/selection.hpp"
@@ -14,6 +13,19 @@
 #include "rows/row_set.hpp"
 
 namespace scoresweep::detail {
+
+/// An option of `classes` that names a column for each class.
+struct ClassColumns {
+  enum class Role : std::uint8_t { labels, predicted, scores };
+
+  std::string name;  ///< as typed, which names a model
+  Role role{};
+  std::vector<Named> columns{};
+  std::vector<std::string> classes{};  ///< by column; empty for one column of lists, whose positions are the classes
+  bool lower = false;
+
+  [[nodiscard]] bool is_list() const { return classes.empty(); }
+};
 
 /// A selection resolved against the columns of one input. Throws InputError.
 struct Binding {

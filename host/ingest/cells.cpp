@@ -9,8 +9,8 @@
 #include <cstring>
 #include <iterator>
 
-#include "ingest/times.hpp"
 #include "metrics/values.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

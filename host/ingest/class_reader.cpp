@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <scoresweep/error.hpp>
 
-#include "ingest/look_alikes.hpp"
+#include "ingest/slices.hpp"
 #include "metrics/values.hpp"
-#include "rows/row_set.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -45,17 +45,25 @@ std::vector<std::string> classes_in(const Column& ids, const std::vector<std::st
   return found;
 }
 
-/// Stands in for the columns of a model that has no values.
-std::vector<Column> zeros(Type type, std::int64_t rows, std::size_t count) {
-  static constexpr std::int64_t kZero = 0;
-  return std::vector(count, Column{&kZero, type, rows, 0});
+void check_predictions(const ClassDataset& dataset) {
+  // The rows need a look only if some class could be a fraction.
+  if (std::ranges::none_of(dataset.classes,
+                           [](const std::string& name) { return name.find('.') != std::string::npos; }))
+    return;
+  const std::vector<std::string> labels = classes_in(dataset.labels.front(), dataset.classes);
+  for (const ClassModel& model : dataset.models) {
+    if (model.scores.empty())
+      refuse_scores_as_classes(labels, classes_in(model.predicted.front(), dataset.classes), model.name);
+  }
 }
 
 }  // namespace
 
 ClassReader::ClassReader(const Selection& selection, const Binding& first, FirstRowError& row_errors)
-    : predicted_(first.scores), sets_(first.class_sets), multilabel_(!first.label) {
+    : predicted_(first.scores.size()), sets_(first.class_sets), schema_{.multilabel = !first.label} {
+  for (const Named& column : first.scores) schema_.models.push_back({column.name});
   for (const ClassColumns& set : sets_) {
+    if (set.role != Role::labels) schema_.models.push_back({.name = set.name, .lower = set.lower});
     flags_.emplace_back(selection, row_errors);
     lists_.emplace_back(row_errors);
     if (set.is_list() || sets_.front().is_list()) continue;
@@ -65,19 +73,22 @@ ClassReader::ClassReader(const Selection& selection, const Binding& first, First
 
 void ClassReader::restart_without(const ModelMask& absent) {
   names_ = std::make_unique<Dictionary>();
-  absent_ = absent;
+  for (std::size_t model = 0; model < schema_.models.size(); ++model)
+    schema_.models[model].undefined = !absent.empty() && absent[model] != 0;
 }
 
-bool ClassReader::is_absent_set(std::size_t set) const {
-  return sets_[set].role != Role::labels && is_absent(predicted_.size() + set - (multilabel_ ? 1 : 0));
+std::vector<Column>& ClassReader::columns_in(ClassDataset& dataset, std::size_t set) const {
+  if (sets_[set].role == Role::labels) return dataset.labels;
+  ClassModel& model = dataset.models[model_of(set)];
+  return sets_[set].role == Role::scores ? model.scores : model.predicted;
 }
 
 /// The columns whose cells name a class.
 std::vector<Named> ClassReader::naming_columns(const Binding& binding) const {
   std::vector<Named> columns;
   if (binding.label) columns.push_back(*binding.label);
-  for (std::size_t model = 0; model < predicted_.size(); ++model) {
-    if (!is_absent(model)) columns.push_back(binding.scores[model]);
+  for (std::size_t model = 0; model < predicted_; ++model) {
+    if (!schema_.models[model].undefined) columns.push_back(binding.scores[model]);
   }
   return columns;
 }
@@ -158,45 +169,33 @@ bool ClassReader::check_names(const Named& column, RowFilter& filter, const Batc
   return true;
 }
 
-bool ClassReader::pick(const Binding& binding, RowFilter& filter, Scratch& scratch, Dataset& piece) {
-  for (std::size_t set = 0; set < sets_.size(); ++set) {
-    if (scratch.sets[set].columns.empty() && !is_absent_set(set)) return false;
-  }
+std::optional<ClassDataset> ClassReader::pick(const Binding& binding, RowFilter& filter, Scratch& scratch) {
   const Rows& rows = filter.rows();
+  ClassDataset piece = schema_;
+  for (std::size_t set = 0; set < sets_.size(); ++set) {
+    Scratch::Set& own = scratch.sets[set];
+    if (own.columns.empty() && !is_absent_set(set)) return std::nullopt;
+    own.picked.resize(own.columns.size());
+    std::vector<Column>& columns = columns_in(piece, set);
+    for (const Column& values : own.columns) {
+      const bool whole = values.stride == 1 && values.size == std::ssize(rows);
+      columns.push_back(whole ? values : gather(values, rows, own.picked[columns.size()]));
+    }
+  }
   const std::vector<Named> naming = naming_columns(binding);
-  piece.models.clear();
   scratch.ids.resize(naming.size());
   for (std::size_t i = 0; i < naming.size(); ++i) {
     BatchDictionary& names = scratch.names[i];
     if (names.codes().size() != rows.size()) names.read(filter.batch().columns[naming[i].slot], rows);
-    if (!check_names(naming[i], filter, names, scratch)) return false;
+    if (!check_names(naming[i], filter, names, scratch)) return std::nullopt;
     names_->encode(names, scratch.ids[i]);
-    piece.models.push_back({{}, column(scratch.ids[i])});
   }
-  for (const Scratch::Set& set : scratch.sets) {
-    scratch.picked.resize(std::max(scratch.picked.size(), piece.models.size() + set.columns.size()));
-    for (const Column& values : set.columns) {
-      const bool whole = values.stride == 1 && values.size == std::ssize(rows);
-      piece.models.push_back({{}, whole ? values : gather(values, rows, scratch.picked[piece.models.size()])});
-    }
+  auto ids = scratch.ids.begin();
+  if (!piece.multilabel) piece.labels = {column(*ids++)};
+  for (ClassModel& model : std::span(piece.models).first(predicted_)) {
+    if (!model.undefined) model.predicted = {column(*ids++)};
   }
-  piece.labels = piece.models.front().scores;
-  piece.models.erase(piece.models.begin());
-  return true;
-}
-
-// The micro average sweeps a copy of all of one model's scores, each with its label, weight and slice.
-std::int64_t ClassReader::working_bytes(const Dataset& piece, const Scratch& scratch) const {
-  constexpr std::int64_t kForCounting = 48;
-  const std::int64_t aux_columns = 1 + 2 * ((piece.weights ? sizeof(double) : 0) + (piece.slicings.empty() ? 0 : 4));
-  std::int64_t most = 0;
-  for (std::size_t index = 0; index < sets_.size(); ++index) {
-    const std::vector<Column>& columns = scratch.sets[index].columns;
-    if (sets_[index].role != Role::scores || columns.empty()) continue;
-    const std::int64_t key = std::max(size_of(columns.front().type), 4);
-    most = std::max(most, std::ssize(columns) * (2 * key + aux_columns));
-  }
-  return kForCounting + most;
+  return piece;
 }
 
 std::vector<std::string> ClassReader::classes_of(std::size_t set, const std::vector<std::string>& labels) const {
@@ -210,7 +209,7 @@ Column ClassReader::renumbered(const Column& ids, std::span<const std::int32_t> 
   return {out, ids.type, ids.size};
 }
 
-ClassDataset ClassReader::finish(const Dataset& stored) {
+void ClassReader::finish(ClassDataset& dataset) {
   const std::vector<std::string_view> texts = names_->texts();
   const std::vector<std::string> in_cells(texts.begin(), texts.end());
   std::vector<std::string> spellings = in_cells;
@@ -222,76 +221,36 @@ ClassDataset ClassReader::finish(const Dataset& stored) {
   std::vector<std::int32_t> positions(names.names().size());  // among the dataset's classes
   for (const std::string& spelling : first ? classes_of(*first) : names.names()) {
     const std::int32_t number = names.find(spelling).value_or(0);
-    positions[number] = std::ssize(classes_);
-    classes_.push_back(names.names()[number]);
+    positions[number] = std::ssize(dataset.classes);
+    dataset.classes.push_back(names.names()[number]);
   }
   const auto position_of = [&](const std::string& spelling) { return positions[names.find(spelling).value_or(0)]; };
   std::vector<std::int32_t> new_ids(in_cells.size());
   std::ranges::transform(in_cells, new_ids.begin(), position_of);
 
-  ClassDataset dataset{classes_, {}, {}, multilabel_, stored.weights, stored.slicings, stored.groups};
-  const std::vector<Column> columns = columns_of(stored);
-  const std::int64_t rows = stored.labels.size;
-  auto next = columns.begin();
-  if (!multilabel_) dataset.labels = {renumbered(*next++, new_ids)};
-  for (std::size_t index = 0; index < predicted_.size(); ++index) {
-    dataset.models.push_back(
-        {.name = predicted_[index].name,
-         .predicted = is_absent(index) ? dataset.labels : std::vector{renumbered(*next++, new_ids)},
-         .undefined = is_absent(index)});
+  schema_.classes = dataset.classes;
+  if (!dataset.multilabel) dataset.labels = {renumbered(dataset.labels.front(), new_ids)};
+  for (ClassModel& model : std::span(dataset.models).first(predicted_)) {
+    model.predicted = model.undefined ? dataset.labels : std::vector{renumbered(model.predicted.front(), new_ids)};
   }
-  for (std::size_t index = 0; index < sets_.size(); ++index) {
-    const ClassColumns& set = sets_[index];
-    ClassModel model{.name = set.name,
-                     .scores = zeros(Type::float32, rows, classes_.size()),
-                     .lower = set.lower,
-                     .undefined = is_absent_set(index)};
-    if (!model.undefined) {
-      const std::vector<std::string> own = classes_of(index);
-      check_same_classes(classes_, sets_[first.value_or(0)].name, own, set.name);
-      for (const std::string& name : own) model.scores[model.tie_order.emplace_back(position_of(name))] = *next++;
-    }
-    if (set.role == Role::labels) {
-      dataset.labels = std::move(model.scores);
-    } else if (set.role == Role::scores) {
-      dataset.models.push_back(std::move(model));
-    } else {
-      dataset.models.push_back({.name = set.name, .predicted = model.scores, .undefined = model.undefined});
-    }
+  // Zeros stand in for the columns of a model that has no values.
+  static constexpr float kZero = 0;
+  const std::vector zeros(dataset.classes.size(), Column{&kZero, Type::float32, dataset.labels.front().size, 0});
+  for (std::size_t set = 0; set < sets_.size(); ++set) {
+    std::vector<Column>& columns = columns_in(dataset, set);
+    const std::vector<Column> stored = std::exchange(columns, zeros);
+    if (is_absent_set(set)) continue;
+    const std::vector<std::string> own = classes_of(set);
+    check_same_classes(dataset.classes, sets_[first.value_or(0)].name, own, sets_[set].name);
+    std::vector<std::int32_t> order;
+    for (const Column& column : stored) columns[order.emplace_back(position_of(own[order.size()]))] = column;
+    if (sets_[set].role == Role::scores) dataset.models[model_of(set)].tie_order = std::move(order);
   }
   if (!first) check_predictions(dataset);
-  return dataset;
-}
-
-void ClassReader::check_predictions(const ClassDataset& dataset) const {
-  // The rows need a look only if some class could be a fraction.
-  if (std::ranges::none_of(classes_, [](const std::string& name) { return name.find('.') != std::string::npos; }))
-    return;
-  const std::vector<std::string> labels = classes_in(dataset.labels.front(), classes_);
-  for (const ClassModel& model : dataset.models) {
-    if (model.scores.empty())
-      refuse_scores_as_classes(labels, classes_in(model.predicted.front(), classes_), model.name);
-  }
 }
 
 std::vector<Note> ClassReader::notes() const {
-  return multilabel_ ? flags_.front().notes() : notes_on_classes(classes_);
-}
-
-std::vector<Note> notes_on_classes(const std::vector<std::string>& classes) {
-  std::vector<Note> notes;
-  const auto as_label = [](std::string_view name) { return folded_text(label_spelling(name)); };
-  if (const auto alike = find_look_alikes({classes.begin(), classes.end()}, as_label)) {
-    notes.push_back({fmt::format("class names are text, so {} and {} are different classes", in_quotes(alike->first),
-                                 in_quotes(alike->second))});
-  }
-  const auto like_missing = [](const std::string& name) { return means_no_number(name) && fold(name) != "none"; };
-  if (const auto name = std::ranges::find_if(classes, like_missing); name != classes.end()) {
-    notes.push_back(
-        {fmt::format("{} counts as a class; if it stands for a missing value, leave those rows out with --where",
-                     in_quotes(*name))});
-  }
-  return notes;
+  return schema_.multilabel ? flags_.front().notes() : notes_on_classes(schema_.classes);
 }
 
 }  // namespace scoresweep::detail

@@ -13,7 +13,7 @@
 #include "ingest/columns.hpp"
 #include "ingest/numbers.hpp"
 #include "ingest/row_error.hpp"
-#include "support/instant.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 

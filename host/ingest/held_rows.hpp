@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ingest/cells.hpp"
-#include "ingest/id_numbers.hpp"
+#include "ingest/dictionary.hpp"
 
 namespace scoresweep::detail {
 

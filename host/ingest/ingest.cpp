@@ -9,12 +9,43 @@
 
 #include <scoresweep/error.hpp>
 
+#include "ingest/lists.hpp"
 #include "metrics/values.hpp"
-#include "support/notes.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
 namespace {
+
+/// Text that is neither a score nor missing is a value, so that it is reported as it would be otherwise.
+bool lacks_score(const Cells& cells, std::int32_t row) {
+  if (is_blank(cells, row)) return true;
+  const std::string text = text_at(cells, row);
+  std::vector<std::string_view> items;
+  return append_items(text, items) ? std::ranges::all_of(items, means_no_number) : means_no_number(text);
+}
+
+/// The models that have no value in any of the filter's rows.
+ModelMask find_absent_models(const Binding& binding, const RowFilter& filter, bool classes) {
+  const auto all_rows = [&](const Named& column, auto holds) {
+    const Cells& cells = filter.batch().columns[column.slot];
+    return std::ranges::all_of(filter.rows(), [&](std::int32_t row) { return holds(cells, row); });
+  };
+  const auto is_absent = [&](const Named& column) { return all_rows(column, lacks_score); };
+  ModelMask absent;
+  // Among classes, NA is a name.
+  for (const Named& column : binding.scores) absent.push_back(classes ? all_rows(column, is_blank) : is_absent(column));
+  for (const ClassColumns& set : binding.class_sets) {
+    if (set.role != ClassColumns::Role::labels) absent.push_back(std::ranges::all_of(set.columns, is_absent));
+  }
+  return absent;
+}
+
+/// The models that are absent under both masks.
+ModelMask absent_in_both(ModelMask a, const ModelMask& b) {
+  if (a.empty()) return b;
+  for (std::size_t model = 0; model < b.size(); ++model) a[model] &= b[model];
+  return a;
+}
 
 /// Those of the dropped rows that lack a score; all of them if the models have only predictions. Their slices get ids
 /// too, so that one which lost every row is known by having none.
@@ -279,21 +310,23 @@ void Ingest::append(const Binding& binding, Scratch& scratch) {
     model.scores.data = scratch.zeros.data();
   }
   piece.labels = column(scratch.labels);
-  if (classes_ && !classes_->pick(binding, scratch.filter, scratch.classes, piece)) return;
-  if (const bool counted = !binding.counts.empty(); binding.weight || counted)
-    piece.weights = Weights{column(scratch.weights), counted};
   if (!scratch.costs.empty()) piece.costs = column(scratch.costs);
-  piece.slicings = slices_.encode(binding.by, scratch.filter.batch(), rows, scratch.slices);
-  if (binding.group) {
-    groups_->encode(scratch.filter.batch().columns[binding.group->slot], rows, scratch.groups, scratch.group_ids);
-    piece.groups = Groups{column(scratch.group_ids)};
-    store_->budget().claim(MemoryBudget::Use::groups, groups_->peak_bytes());
-  }
-  store_->budget().claim_results(std::ssize(piece.models), slices_.count());
-  const Position start = scratch.filter.batch().start;
-  store_->append(piece, classes_ ? std::optional(classes_->working_bytes(piece, scratch.classes)) : std::nullopt,
-                 {start.file, start.part, start.row});
-  rows_kept_ += std::ssize(rows);
+  const auto store = [&](auto& dataset) {
+    const CellBatch& batch = scratch.filter.batch();
+    if (const bool counted = !binding.counts.empty(); binding.weight || counted)
+      dataset.weights = Weights{column(scratch.weights), counted};
+    dataset.slicings = slices_.encode(binding.by, batch, rows, scratch.slices);
+    if (binding.group) {
+      groups_->encode(batch.columns[binding.group->slot], rows, scratch.groups, scratch.group_ids);
+      dataset.groups = Groups{column(scratch.group_ids)};
+      store_->budget().claim(MemoryBudget::Use::groups, groups_->peak_bytes());
+    }
+    store_->budget().claim_results(std::ssize(dataset.models), slices_.count());
+    store_->append(dataset, {batch.start.file, batch.start.part, batch.start.row});
+    rows_kept_ += std::ssize(rows);
+  };
+  if (!classes_) return store(piece);
+  if (std::optional<ClassDataset> classes = classes_->pick(binding, scratch.filter, scratch.classes)) store(*classes);
 }
 
 void Ingest::refuse_no_rows() const {
@@ -370,7 +403,7 @@ RowSet Ingest::finish() {
   rows.owners = {store_, classes_};
   rows.traffic = traffic_;
   if (coverage_) rows = coverage_->finish(std::move(rows));
-  if (classes_) rows.classes = classes_->finish(rows.schema);
+  if (rows.classes) classes_->finish(*rows.classes);
   rows.input = record(look_alikes, std::move(rows.input).value_or(InputRecord{}));
   truth_.reset();
   return rows;

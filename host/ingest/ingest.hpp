@@ -7,12 +7,10 @@
 #include <shared_mutex>
 #include <vector>
 
-#include "ingest/absent_models.hpp"
 #include "ingest/binding.hpp"
 #include "ingest/class_reader.hpp"
+#include "ingest/dictionary.hpp"
 #include "ingest/dropped.hpp"
-#include "ingest/id_numbers.hpp"
-#include "ingest/label_coverage.hpp"
 #include "ingest/labels.hpp"
 #include "ingest/slices.hpp"
 #include "ingest/truth_table.hpp"

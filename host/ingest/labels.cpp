@@ -92,24 +92,15 @@ bool Labels::are_same(std::string_view a, std::string_view b) const {
          (yes_and_no_as_digits(first) == yes_and_no_as_digits(second) && meaning_of(first) == meaning_of(second));
 }
 
-void Labels::sight_positive(const std::string& spelling) {
+void Labels::record_positive(const std::string& spelling) {
   const std::scoped_lock lock(mutex_);
   positives_seen_.insert(spelling);
 }
 
-/// Batches come in any order, so the row at fault may be one that another thread has already passed.
-void Labels::sight_negative(const Named& column, FirstSeen first_seen) {
+void Labels::record_negative(const Named& column, FirstSeen first_seen) {
   if (positive_.empty()) first_seen.spelling = yes_and_no_as_digits(first_seen.spelling);
   const std::scoped_lock lock(mutex_);
-  const auto known = std::ranges::find(negatives_seen_, first_seen.spelling, &FirstSeen::spelling);
-  if (known == negatives_seen_.end()) {
-    negatives_seen_.push_back(std::move(first_seen));
-  } else if (first_seen.at < known->at) {
-    *known = std::move(first_seen);
-  }
-  if (negatives_seen_.size() < 2) return;
-  std::ranges::sort(negatives_seen_, {}, &FirstSeen::at);
-  negatives_seen_.resize(2);
+  if (!keep_earliest_two(negatives_seen_, std::move(first_seen), &FirstSeen::spelling)) return;
   row_errors_->report({negatives_seen_[1].at,
                        fmt::format("column {} has {} as well as {}, and neither is {}", in_quotes(column.name),
                                    in_quotes(negatives_seen_[1].text), in_quotes(negatives_seen_[0].text),
@@ -149,10 +140,10 @@ void Labels::read(const Named& column, RowFilter& filter, BatchDictionary& categ
     }
     is_positive[category] = meaning == Meaning::positive;
     is_missing[category] = meaning == Meaning::missing;
-    if (meaning == Meaning::positive) sight_positive(spelling);
+    if (meaning == Meaning::positive) record_positive(spelling);
     if (meaning == Meaning::sole_negative) {
       const Position at = filter.batch().at(rows[categories.first(category)]);
-      sight_negative(column, {at, spelling, std::string(categories.text(category))});
+      record_negative(column, {at, spelling, std::string(categories.text(category))});
     }
   }
   filter.missing(column, categories, is_missing);
@@ -165,10 +156,10 @@ void Labels::read(const Named& column, RowFilter& filter, BatchDictionary& categ
 }
 
 void Labels::add(const Named& column, const Observed& other, std::int64_t first_row) {
-  for (const std::string& spelling : other.positives) sight_positive(spelling);
+  for (const std::string& spelling : other.positives) record_positive(spelling);
   for (FirstSeen first_seen : other.negatives) {
     first_seen.at.row += first_row;
-    sight_negative(column, std::move(first_seen));
+    record_negative(column, std::move(first_seen));
   }
 }
 

@@ -60,8 +60,8 @@ class Labels {
   enum class Meaning : std::uint8_t { negative, positive, missing, sole_negative, unknown };
 
   [[nodiscard]] Meaning meaning_of(const std::string& spelling) const;
-  void sight_positive(const std::string& spelling);
-  void sight_negative(const Named& column, FirstSeen first_seen);
+  void record_positive(const std::string& spelling);
+  void record_negative(const Named& column, FirstSeen first_seen);
   void refuse(const Named& column, RowFilter& filter, const BatchDictionary& categories, int category) const;
 
   FirstRowError* row_errors_;

@@ -1,13 +1,23 @@
-// Reads lists of scores.
+// Reads cells that are lists, whole or one item of each: Arrow's lists, or text such as [0.1, 0.9].
 #pragma once
 
 #include <cstdint>
 #include <mutex>
+#include <span>
+#include <string_view>
 #include <vector>
 
+#include "ingest/cells.hpp"
+#include "ingest/columns.hpp"
 #include "ingest/row_filter.hpp"
 
 namespace scoresweep::detail {
+
+/// Appends the items of a list that is written as text. False if the text is no list.
+bool append_items(std::string_view list, std::vector<std::string_view>& items);
+
+/// In each slot that wants one item, puts that item in place of the lists. It is missing where a row has no such item.
+void take_items(std::span<const Wanted> wanted, CellBatch& batch);
 
 /// Reads a column whose cells are lists of scores, all of one length: Arrow's lists, or text such as [0.1, 0.9].
 class ScoreLists {

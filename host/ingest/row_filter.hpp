@@ -24,15 +24,15 @@ class RowFilter {
   /// As `scores`, but for weights or counts: those may be rounded, and may not be negative or infinite.
   void amounts(const Named& column, std::vector<double>& amounts);
 
-  /// Deals with the rows whose category is marked as missing.
+  /// Drops or reports the rows whose category is marked as missing.
   void missing(const Named& column, const BatchDictionary& categories, std::span<const std::uint8_t> is_missing);
 
-  /// Deals with the rows that have no value.
+  /// Drops or reports the rows that have no value.
   void required(const Named& column);
   /// The same, and reads the distinct values.
   void required(const Named& column, BatchDictionary& categories);
 
-  /// Deals with a missing value. Returns whether the rows after this one still matter.
+  /// For a missing value. Returns whether the rows after this one still matter.
   bool drop_or_report(const Named& column, std::int32_t row);
 
   void row_error(const Named& column, std::int32_t row, const std::string& what, std::string advice = {});

@@ -10,10 +10,9 @@
 #include <scoresweep/error.hpp>
 
 #include "ingest/row_filter.hpp"
-#include "ingest/times.hpp"
 #include "metrics/score_order.hpp"
-#include "support/instant.hpp"
 #include "support/text.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

@@ -1,15 +1,21 @@
 #include "ingest/slices.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
+#include <memory>
 #include <ranges>
+#include <unordered_map>
 
 #include <scoresweep/error.hpp>
 
-#include "ingest/look_alikes.hpp"
+#include "ingest/labels.hpp"
 #include "ingest/row_error.hpp"
+#include "support/sorted.hpp"
+#include "support/spelling.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -24,7 +30,69 @@ void rename_values(std::vector<std::vector<Slice>>& slicings, std::string_view c
   }
 }
 
+/// Without outer spaces, in lower case, and in Unicode's normal form NFKC.
+std::string folded_text(std::string_view text) {
+  text = trim(text);
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return lower_case(text);
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   utf8proc_option_t(UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD));
+  const std::unique_ptr<void, decltype(&std::free)> owner(bytes, std::free);
+  return size < 0 ? std::string(text) : std::string(reinterpret_cast<const char*>(bytes), size);
+}
+
+/// The first two different values, in the order of bytes, of which `fold` makes the same text.
+std::optional<std::pair<std::string_view, std::string_view>> find_look_alikes(std::vector<std::string_view> values,
+                                                                              std::string (*fold)(std::string_view)) {
+  sort_distinct(values);
+  std::unordered_map<std::string, std::string_view> by_folded;
+  for (const std::string_view value : values) {
+    if (const auto [earlier, is_new] = by_folded.emplace(fold(value), value); !is_new)
+      return {{earlier->second, value}};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void NumberSpellings::unify(BatchDictionary& values) {
+  std::vector<Dictionary::Key> keys;
+  bool all_plain = true;
+  for (int value = 0; value < values.size(); ++value) {
+    const std::string_view text = values.text(value);
+    // Digits alone need no parsing. A code such as 007 does no harm among the spellings.
+    const bool is_digits = std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+    if (!is_digits && !whole_number(text)) continue;
+    keys.push_back(Dictionary::Key::of(text));
+    all_plain = all_plain && is_digits;
+  }
+  std::vector<std::int32_t> ids(keys.size());
+  spellings_.encode(keys, ids.data());
+  if (!all_plain) values.respell(plain_spelling);
+}
+
+std::vector<std::string> NumberSpellings::seen() const {
+  const std::vector<std::string_view> texts = spellings_.texts();
+  return {texts.begin(), texts.end()};
+}
+
+void NumberSpellings::add(const std::vector<std::string>& seen) {
+  for (const std::string& spelling : seen) spellings_.id_of(spelling);
+}
+
+std::unordered_map<std::string, std::string> NumberSpellings::other_names() const {
+  const std::vector<std::string_view> texts = spellings_.texts();
+  std::unordered_map<std::string, std::string> names;
+  for (const std::string_view text : texts) {
+    if (std::string plain = plain_spelling(text); plain != text) names.emplace(std::move(plain), text);
+  }
+  for (std::size_t at = 0; at < texts.size() && !names.empty(); ++at) {
+    const auto name = names.find(plain_spelling(texts[at]));
+    if (name != names.end() && is_better_name(texts[at], name->second)) name->second = texts[at];
+  }
+  return names;
+}
 
 Slices::Slices(SliceColumns by, bool are_periods)
     : by_(std::move(by)), are_periods_(are_periods), dictionaries_(by_.size()) {
@@ -124,6 +192,22 @@ std::vector<Note> notes_on_look_alikes(const std::vector<std::vector<Slice>>& sl
                        "such as {} and {}",
                        in_quotes(column), in_quotes(alike->first), in_quotes(alike->second))});
     }
+  }
+  return notes;
+}
+
+std::vector<Note> notes_on_classes(const std::vector<std::string>& classes) {
+  std::vector<Note> notes;
+  const auto as_label = [](std::string_view name) { return folded_text(label_spelling(name)); };
+  if (const auto alike = find_look_alikes({classes.begin(), classes.end()}, as_label)) {
+    notes.push_back({fmt::format("class names are text, so {} and {} are different classes", in_quotes(alike->first),
+                                 in_quotes(alike->second))});
+  }
+  const auto like_missing = [](const std::string& name) { return means_no_number(name) && fold(name) != "none"; };
+  if (const auto name = std::ranges::find_if(classes, like_missing); name != classes.end()) {
+    notes.push_back(
+        {fmt::format("{} counts as a class; if it stands for a missing value, leave those rows out with --where",
+                     in_quotes(*name))});
   }
   return notes;
 }

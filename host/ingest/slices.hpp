@@ -1,18 +1,38 @@
-// Gives each row the id of its slice, for every --by.
+// Gives each row the id of its slice, for every --by, and finds the values that are spelled in several ways.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <scoresweep/report.hpp>
 
 #include "ingest/columns.hpp"
 #include "ingest/dictionary.hpp"
-#include "ingest/number_spellings.hpp"
 
 namespace scoresweep::detail {
+
+/// Makes one value of each whole number in a column, and remembers its spellings, the shortest of which names it.
+class NumberSpellings {
+ public:
+  /// Gives whole numbers their plain spelling. Several threads may call at once.
+  void unify(BatchDictionary& values);
+
+  /// Every spelling so far, once no thread calls `unify` any more.
+  [[nodiscard]] std::vector<std::string> seen() const;
+  void add(const std::vector<std::string>& seen);
+
+  /// By plain spelling, the name of each number that has another.
+  [[nodiscard]] std::unordered_map<std::string, std::string> other_names() const;
+
+ private:
+  Dictionary spellings_;
+};
 
 /// Over every --by together.
 constexpr std::int64_t kMostSlices = 100'000;
@@ -68,5 +88,8 @@ class Slices {
 
 /// Text stays as typed, so KR and kr are two slices. That is often a slip.
 std::vector<Note> notes_on_look_alikes(const std::vector<std::vector<Slice>>& slicings);
+
+/// About names of classes that look alike, or look like a missing value.
+std::vector<Note> notes_on_classes(const std::vector<std::string>& classes);
 
 }  // namespace scoresweep::detail

@@ -8,9 +8,9 @@
 
 #include <scoresweep/error.hpp>
 
-#include "support/instant.hpp"
 #include "support/spelling.hpp"
 #include "support/text.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

@@ -15,7 +15,7 @@
 #include "ingest/columns.hpp"
 #include "ingest/row_error.hpp"
 #include "io/table_log.hpp"
-#include "support/notes.hpp"
+#include "rows/row_set.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -109,6 +109,7 @@ class Listing {
   }
 
   Inputs finish() && {
+    if (inputs_.files.empty()) throw InputError("no input is named", "give files, folders, or - for standard input");
     check_copies();
     for (const InputFile& file : inputs_.files) passed_over_.erase(file.path);  // it was named as well
     inputs_.passed_over.assign(passed_over_.begin(), passed_over_.end());
@@ -237,7 +238,6 @@ class Listing {
 }  // namespace
 
 Inputs list_inputs(const std::vector<std::string>& arguments) {
-  if (arguments.empty()) throw InputError("no input is named", "give files, folders, or - for standard input");
   Listing listing;
   for (const std::string& argument : arguments) listing.add_argument(argument);
   return std::move(listing).finish();

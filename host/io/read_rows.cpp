@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "ingest/ingest.hpp"
-#include "io/join/join.hpp"
+#include "io/join.hpp"
 #include "io/scan.hpp"
-#include "support/notes.hpp"
+#include "rows/row_set.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -65,8 +65,7 @@ class TruthFiles {
       if (source->is_blank()) return {};
       TruthTable::Part part = table.bind(Columns(source->header(), name_of(job_.inputs[file])));
       source->select(part.columns);
-      return {std::move(source), [&table, part](const CellBatch& batch, int) { table.add(part, batch); },
-              [](const Header&) {}};
+      return {std::move(source), [&table, part](const CellBatch& batch, int) { table.add(part, batch); }};
     });
     table.seal([&](int file, std::int64_t row) { return place_of(job_.inputs[file], row); });
     std::erase_if(fields_, [&](const Field& field) { return !table.holds(field.name); });

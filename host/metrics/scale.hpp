@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "metrics/sweep.hpp"
-#include "support/decimal.hpp"
+#include "support/text.hpp"
 
 namespace scoresweep::detail {
 

@@ -4,7 +4,7 @@
 
 #include "metrics/drift.hpp"
 #include "monitor/results.hpp"
-#include "support/instant.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

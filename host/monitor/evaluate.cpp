@@ -14,7 +14,7 @@
 #include "monitor/results.hpp"
 #include "monitor/traffic.hpp"
 #include "request/plan.hpp"
-#include "rows/result_memory.hpp"
+#include "rows/memory_budget.hpp"
 #include "support/sorted.hpp"
 
 namespace scoresweep::detail {

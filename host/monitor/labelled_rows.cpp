@@ -2,55 +2,37 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "metrics/values.hpp"
-#include "rows/row_passes.hpp"
+#include "rows/row_set.hpp"
 #include "rows/row_store.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail {
 namespace {
 
-/// Sets `rows` to those of a block that have a label.
-void find_labelled(const Dataset& part, std::int64_t first, std::vector<std::int64_t>& rows) {
-  const auto* labels = static_cast<const std::uint8_t*>(part.labels.data);
-  const std::int64_t end = std::min(first + kPassRows, part.labels.size);
-  rows.resize(end - first);
-  std::size_t count = 0;
-  for (std::int64_t row = first; row < end; ++row) {
-    rows[count] = row;
-    count += labels[row] != kNoLabel ? 1 : 0;
-  }
-  rows.resize(count);
-}
-
-/// Calls `visit(part, rows, before)` with the labelled rows of each block, in order. `before` rows precede the part.
+/// Calls `visit(part, rows, position)` with the labelled rows of each block. The rows of a block were neighbours in the
+/// input, from that position on.
 template <class Visit>
 void for_each_labelled(const RowSet& traffic, Workers& workers, Visit visit) {
-  std::vector<std::int64_t> rows;
+  const std::vector<InputRun> order = traffic.order.empty() ? std::vector<InputRun>(1) : traffic.order;
+  std::vector<std::int64_t> rows(kPassRows);
   std::int64_t before = 0;
   for_each_part(traffic, workers, [&](const Dataset& part) {
-    for (std::int64_t first = 0; first < part.labels.size; first += kPassRows) {
-      find_labelled(part, first, rows);
-      visit(part, rows, before);
+    const auto* labels = static_cast<const std::uint8_t*>(part.labels.data);
+    for (std::int64_t first = 0, end = 0; first < part.labels.size; first = end) {
+      const auto next = std::ranges::upper_bound(order, before + first, {}, &InputRun::first_row);
+      end = std::min({first + kPassRows, part.labels.size, next == order.end() ? INT64_MAX : next->first_row - before});
+      std::size_t count = 0;
+      for (std::int64_t row = first, last = end; row < last; ++row) {
+        rows[count] = row;
+        count += labels[row] != kNoLabel ? 1 : 0;
+      }
+      visit(part, std::span(rows).first(count), next[-1].position + before + first - next[-1].first_row);
     }
     before += part.labels.size;
   });
-}
-
-/// The order of some of the rows, from how many each stretch keeps. With it, no interval depends on the threads' pace.
-std::vector<Stretch> order_of_kept(const std::vector<Stretch>& order, std::span<const std::int64_t> kept) {
-  std::vector<Stretch> own(order.size());
-  for (std::size_t i = 1; i < own.size(); ++i) own[i].first_row = own[i - 1].first_row + kept[i - 1];
-  std::vector<std::size_t> by_position(order.size());
-  std::iota(by_position.begin(), by_position.end(), 0);
-  std::ranges::sort(by_position, {}, [&](std::size_t i) { return order[i].position; });
-  for (std::int64_t position = 0; const std::size_t i : by_position) {
-    own[i].position = std::exchange(position, position + kept[i]);
-  }
-  return own;
 }
 
 std::int32_t cell_of(const Dataset& part, std::int64_t row) {
@@ -101,8 +83,7 @@ LabelledRows::LabelledRows(Engine& engine, const RowSet& traffic, const TrafficL
 
 std::optional<RowSet> LabelledRows::gather(std::size_t model, bool only_reference) const {
   const Dataset& schema = traffic_.schema;
-  std::int64_t held = 0;
-  for (const Type type : traffic_.types()) held += traffic_.in_memory() ? schema.labels.size * size_of(type) : 0;
+  const std::int64_t held = traffic_.in_memory() ? schema.labels.size * traffic_.row_bytes() : 0;
   const auto store = std::make_shared<RowStore>(Device::cpu, left_for_rows(engine_.memory(), held));
 
   // A cut's ids count its pairs from the first of them.
@@ -126,10 +107,7 @@ std::optional<RowSet> LabelledRows::gather(std::size_t model, bool only_referenc
   std::vector<std::int32_t> groups;
   std::vector<std::vector<std::int32_t>> slice_ids(id_of_cell.size());
   bool has_rows = false;
-  const std::vector<Stretch>& order = traffic_.order;
-  std::vector<std::int64_t> kept(order.size() + 1);
-  std::size_t stretch = 0;
-  const auto append = [&](const Dataset& part, const auto& rows, std::int64_t before) {
+  const auto append = [&](const Dataset& part, const auto& rows, std::int64_t position) {
     labels.clear();
     weights.clear();
     groups.clear();
@@ -142,8 +120,6 @@ std::optional<RowSet> LabelledRows::gather(std::size_t model, bool only_referenc
       if (std::isnan(score) || weight == 0 || is_undefined[period] != 0 ||
           (only_reference && period >= layout_.reference))
         continue;
-      while (stretch + 1 < order.size() && order[stretch + 1].first_row <= before + row) ++stretch;
-      ++kept[stretch];
       put_score(score, type, reinterpret_cast<char*>(scores.data()) + labels.size() * size_of(type));
       labels.push_back(value_at<std::uint8_t>(part.labels, row));
       weights.push_back(weight);
@@ -156,13 +132,12 @@ std::optional<RowSet> LabelledRows::gather(std::size_t model, bool only_referenc
     if (part.weights || !layout_.stratum_of.empty()) piece.weights = Weights{column(weights)};
     for (const std::vector<std::int32_t>& own : slice_ids) piece.slicings.push_back({column(own), {}});
     if (part.groups) piece.groups = Groups{column(groups)};
-    store->append(piece);
+    store->append(piece, {position});  // so that no interval depends on the pace of the threads that read
     has_rows = true;
   };
   for_each_labelled(traffic_.select(model, 1, true), engine_.workers(), append);
   if (!has_rows) return std::nullopt;
   RowSet rows = store->finish(std::move(ids));
-  rows.order = order_of_kept(order, kept);
   rows.owners = {store};
   return rows;
 }

@@ -8,8 +8,8 @@
 #include <scoresweep/error.hpp>
 
 #include "rows/slice_order.hpp"
-#include "support/instant.hpp"
 #include "support/spelling.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

@@ -89,7 +89,7 @@ std::vector<Change> find_changes(const MonitorResults& results);
 /// `summary`, `points`, `periods` and `changes`, and `intervals` if they are asked for.
 std::vector<Table> tables_of(const std::shared_ptr<const MonitorResults>& results, const std::vector<Change>& changes);
 
-/// Judges the last period, and adds the table `gates` and its notes. Throws InputError for a gate on slices without
+/// Checks the last period, and adds the table `gates` and its notes. Throws InputError for a gate on slices without
 /// any.
 void add_gates(Report& report, const std::shared_ptr<const MonitorResults>& results,
                const std::vector<Change>& changes);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "rows/row_passes.hpp"
+#include "rows/row_set.hpp"
 
 namespace scoresweep::detail {
 namespace {

@@ -1,5 +1,4 @@
-#include "multiclass/checks.hpp"
-
+// Checks a dataset of classes, and words its errors.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -101,8 +100,7 @@ void check_request(const ClassDataset& dataset, const ClassRequest& request) {
 void check_size(const ClassDataset& dataset) {
   constexpr std::int64_t kMostClasses = 100'000'000;
   const auto classes = static_cast<double>(dataset.classes.size());
-  double places = 1;
-  for (const Slicing& slicing : dataset.slicings) places += static_cast<double>(slicing.slices.size());
+  const auto places = static_cast<double>(1 + count_slices(dataset.slicings));
   if (classes > kMostClasses || places * (classes * classes + +kRowSums) > 0x1p62) {
     throw InputError(fmt::format("{:.0f} classes in {:.0f} slices are too many", classes, places - 1),
                      "the limits are 100 million classes, and 2^62 for the slices times the square of the classes");

@@ -1,8 +1,6 @@
 #include "multiclass/evaluate.hpp"
 
-#include "multiclass/checks.hpp"
 #include "multiclass/intervals.hpp"
-#include "request/resolve.hpp"
 #include "rows/downloads.hpp"
 #include "uncertainty/add_intervals.hpp"
 
@@ -155,7 +153,7 @@ ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& 
     if (request.calibration) calibrate_top_class(context, tops);
     if (context.model.scores.empty() || context.model.undefined) continue;
     if (request.areas || needs_every_sweep(request) || resamples_pairs(request)) sweep_classes(context);
-    if (request.areas && request.micro_areas) sweep_pooled_classes(context);
+    if (request.areas && request.micro_areas) sweep_micro_average(context);
     if (request.ovo) sweep_class_pairs(context);
   }
   results.request.on_curve = nullptr;  // the results outlive the call, and what the function refers to
@@ -164,39 +162,31 @@ ClassResults measure_classes(Engine& engine, Device device, const ClassDataset& 
 
 }  // namespace
 
-Report evaluate_classes(Engine& engine, const ClassDataset& dataset, const ClassRequest& asked, CUstream_st* stream,
-                        const RowSet* read) {
-  ClassRequest request = resolve(asked);
+Report evaluate_classes(Engine& engine, const RowSet& rows, ClassRequest request) {
+  ClassDataset dataset = rows.classes.value_or(ClassDataset{});
   check_shape(dataset, request);
   std::vector<Rule> rules = request.at;
   if (request.threshold_rule) rules.push_back(*request.threshold_rule);
   refuse_guarantees(rules, dataset.weights && !dataset.weights->are_counts, dataset.groups.has_value());
   respell_classes(dataset, request.uncertainty.require);
   const Device device = device_for(engine, dataset);
-  Downloads downloads(stream);
+  Downloads downloads(rows.stream);
+  if (device != Device::gpu || request.uncertainty.has_intervals()) dataset = downloads.fetch_all(std::move(dataset));
   try {
-    const bool on_host = device != Device::gpu || request.uncertainty.has_intervals();
-    const ClassDataset rows = on_host ? downloads.fetch_all(dataset) : dataset;
-    const auto results = std::make_shared<const ClassResults>(measure_classes(engine, device, rows, request, stream));
+    const auto results =
+        std::make_shared<const ClassResults>(measure_classes(engine, device, dataset, request, rows.stream));
     Report report{settings_of(device, dataset.labels.front().size), tables_of(results), notes_on(*results)};
     std::vector<Slice> lost;
-    if (read != nullptr && read->dropped_any())
-      lost = note_lost_slices(dataset.slicings, results->slices, report.notes);
+    if (rows.dropped_any()) lost = note_lost_slices(dataset.slicings, results->slices, report.notes);
     if (request.uncertainty.is_asked()) {
-      ClassIntervals interval_source(engine, device, rows, read != nullptr ? read->order : std::span<const Stretch>(),
-                                     *results);
+      ClassIntervals interval_source(engine, device, dataset, rows.order, *results);
       add_intervals(report, request.uncertainty, interval_source, engine.workers(), engine.memory(), std::move(lost));
     }
+    if (rows.input) rows.input->add_to(report);
     return report;
   } catch (const InvalidRows&) {
-    explain_invalid_rows(Downloads(stream).fetch_all(dataset));
+    explain_invalid_rows(downloads.fetch_all(dataset));
   }
-}
-
-Report evaluate_classes(Engine& engine, const RowSet& rows, const ClassRequest& request) {
-  Report report = evaluate_classes(engine, rows.classes.value_or(ClassDataset{}), request, rows.stream, &rows);
-  if (rows.input) rows.input->add_to(report);
-  return report;
 }
 
 }  // namespace detail

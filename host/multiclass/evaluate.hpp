@@ -7,12 +7,23 @@
 
 namespace scoresweep::detail {
 
-/// Checks the dataset and the request, and runs every step. `read` is the RowSet that the dataset is from, if any.
-/// Throws InputError or SystemError.
-Report evaluate_classes(Engine& engine, const ClassDataset& dataset, const ClassRequest& request, CUstream_st* stream,
-                        const RowSet* read = nullptr);
-/// The same for rows that were read as classes.
-Report evaluate_classes(Engine& engine, const RowSet& rows, const ClassRequest& request);
+/// Checks the rows, which must be `classes`, and runs every step. The request must be resolved. Throws InputError or
+/// SystemError.
+Report evaluate_classes(Engine& engine, const RowSet& rows, ClassRequest request);
+
+/// Throws InputError if the columns' numbers, sizes or types are wrong, or do not suit the request. Reads no row.
+void check_shape(const ClassDataset& dataset, const ClassRequest& request);
+
+/// Throws the InputError that names the first bad value in these host columns, which a back end has refused.
+[[noreturn]] void explain_invalid_rows(const ClassDataset& dataset);
+
+/// The positions in `classes` of those that the request is limited to, in order. Predicted labels may lack a class
+/// altogether, which is then appended.
+std::vector<std::int32_t> find_only(const ClassDataset& dataset, const ClassRequest& request,
+                                    std::vector<std::string>& classes);
+
+/// Spells the class that each gate names as the dataset does.
+void respell_classes(const ClassDataset& dataset, std::vector<Gate>& gates);
 
 /// A batch without truths or jobs. Cut 0 is the overall result, and the others are the slicings.
 Batch batch_of(const ClassDataset& dataset, std::size_t cut, CUstream_st* stream);
@@ -44,7 +55,7 @@ void count_classes(const ClassContext& context, int unit_exponent, std::span<Top
 void calibrate_top_class(const ClassContext& context, std::span<const TopClass> tops);
 void sweep_classes(const ClassContext& context);
 void sweep_class_pairs(const ClassContext& context);
-void sweep_pooled_classes(const ClassContext& context);
+void sweep_micro_average(const ClassContext& context);
 
 /// A model's rows as `accumulate_row` takes them, without weights and slices.
 ClassBatch plain_batch_of(const ClassDataset& dataset, const ClassModel& model, const ClassResults& results);

@@ -18,7 +18,7 @@ bool weigh_alike(const Weights& weights) {
 }  // namespace
 
 ClassIntervals::ClassIntervals(Engine& engine, Device device, const ClassDataset& dataset,
-                               std::span<const Stretch> order, const ClassResults& results)
+                               std::span<const InputRun> order, const ClassResults& results)
     : engine_(engine),
       device_(device),
       dataset_(dataset),

@@ -15,7 +15,7 @@ namespace scoresweep::detail {
 class ClassIntervals : public IntervalSource {
  public:
   /// The dataset is in host memory, unless no interval is asked for.
-  ClassIntervals(Engine& engine, Device device, const ClassDataset& dataset, std::span<const Stretch> order,
+  ClassIntervals(Engine& engine, Device device, const ClassDataset& dataset, std::span<const InputRun> order,
                  const ClassResults& results);
 
   [[nodiscard]] std::optional<Interval> interval(std::size_t model, const MetricName& name,

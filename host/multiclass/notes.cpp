@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "multiclass/summary.hpp"
+#include "multiclass/results.hpp"
 
 namespace scoresweep::detail {
 namespace {

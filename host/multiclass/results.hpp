@@ -12,6 +12,7 @@
 #include <scoresweep/report.hpp>
 
 #include "binary/tables.hpp"
+#include "metrics/agreement.hpp"
 #include "metrics/class_rows.hpp"
 
 namespace scoresweep::detail {
@@ -94,5 +95,19 @@ struct ClassResults {
 
 std::vector<Table> tables_of(const std::shared_ptr<const ClassResults>& results);
 std::vector<Note> notes_on(const ClassResults& results);
+
+Agreement agreement_of(const ModelSlice& model_slice);
+
+/// For multilabel data: a row is positive if any listed label is true, and flagged if any is predicted.
+Confusion any_label(const ClassResults& results, const ModelSlice& model_slice);
+
+enum class Averaging : std::uint8_t { macro, micro, weighted, samples };
+
+struct Average {
+  std::array<double, kRates> rates{};
+  AreaPair areas{};
+};
+
+Average average_of(const ClassResults& results, const ModelSlice& model_slice, Averaging averaging);
 
 }  // namespace scoresweep::detail

@@ -3,7 +3,7 @@
 
 #include "engine/table_builder.hpp"
 #include "metrics/metric_names.hpp"
-#include "multiclass/summary.hpp"
+#include "multiclass/results.hpp"
 #include "request/resolve.hpp"
 
 namespace scoresweep::detail {

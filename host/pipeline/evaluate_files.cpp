@@ -1,28 +1,70 @@
 #include "pipeline/evaluate_files.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "binary/evaluate.hpp"
 #include "binary/tally.hpp"
-#include "io/read_rows.hpp"
 #include "io/tally/tallies.hpp"
 #include "monitor/evaluate.hpp"
 #include "multiclass/evaluate.hpp"
-#include "pipeline/mixed_types.hpp"
-#include "request/resolve.hpp"
+#include "request/plan.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail {
 namespace {
+
+void check_threshold(const std::set<Type>& types, double threshold, std::string_view option) {
+  if (std::ranges::all_of(types, [&](Type type) { return ScoreOrder{type}.rounded(threshold) == threshold; })) return;
+  const auto names = std::views::transform(types, [](Type type) { return name_of(type); });
+  throw InputError(fmt::format("the inputs have scores of the types {}, and {} of {} is another number in each",
+                               fmt::join(names, " and "), threshold, option),
+                   "text and integers are read as float64: save all files with one type, or evaluate each type apart");
+}
+
+/// Stacked files may differ in the type of their scores, and alone each would round a threshold to its own. Throws
+/// InputError if some threshold that the request fixes is a different number in each of these types.
+void check_mixed_types(const std::set<Type>& types, const Request& request) {
+  if (types.empty()) return;
+  for (const Rule& rule : rules_of(request)) {
+    if (rule.kind == Rule::Kind::threshold) check_threshold(types, rule.value, "--at");
+  }
+  for (const double threshold : request.grid) check_threshold(types, threshold, "--grid");
+  for (const ChosenThreshold& chosen : request.thresholds_from) {
+    check_threshold(types, chosen.threshold.value_or(0), "--thresholds-from");
+  }
+  for (int edge = 1; request.calibration && !request.logits && edge < request.bins; ++edge) {
+    check_threshold(types, static_cast<double>(edge) / request.bins, "the edges of --bins");
+  }
+}
+
+void check_mixed_types(const std::set<Type>& types, const ClassRequest& request) {
+  Request binary = binary_request(request);
+  binary.calibration = request.calibration;
+  binary.logits = request.logits;
+  binary.thresholds_from = request.thresholds_from;
+  if (request.threshold_rule) binary.at.emplace(request.at).push_back(*request.threshold_rule);
+  check_mixed_types(types, binary);
+  check_threshold(types, request.threshold.value_or(0), "--threshold");
+}
 
 /// Classes, and the paired DeLong test, need all rows in memory.
 std::int64_t memory_for_whole_rows(const FileJob& job) {
   return std::max(memory_for_rows(job.memory_limit), kAlwaysAllowed);
 }
 
-/// A missing GPU is reported before any row is read.
-void start_device(Engine& engine, const FileJob& job) {
+/// `binary` is as `read_rows` takes it. A missing GPU is reported before any row is read.
+template <class AnyRequest>
+RowSet read_for(Engine& engine, const FileJob& job, const AnyRequest& request, const Request* binary = nullptr) {
+  validate(job.selection);
   if (job.execution.device == Device::gpu) engine.backend(Device::gpu);
+  RowSet rows = read_rows(job, engine.memory(), binary);
+  check_mixed_types(rows.mixed_types, request);
+  return rows;
 }
 
 /// Hands the tally of every model to the job. It is cut by the last slicing, which has every slice column. Where
@@ -62,42 +104,28 @@ Report evaluate_tallies(const FileJob& job, Request request) {
 
 }  // namespace
 
-Report evaluate_files(FileJob job, const Request& asked) {
-  const Request request = resolve(asked);
-  if (job.inputs.empty()) throw InputError("no input is named");
+Report evaluate_files(FileJob job, const Request& request) {
   job.selection.cross_all_slices = job.on_tally != nullptr;
   if (reads_tallies(job)) return evaluate_tallies(job, request);
   job.selection = with_cost_columns(std::move(job.selection), request);
-  validate(job.selection);
   Engine engine(job.execution,
                 request.uncertainty.baseline ? memory_for_whole_rows(job) : memory_for_rows(job.memory_limit));
-  start_device(engine, job);
-  RowSet rows = read_rows(job, engine.memory(), &request);
-  check_mixed_types(rows.mixed_types, request);
+  RowSet rows = read_for(engine, job, request, &request);
   if (job.on_tally) save_tally(job, engine, {&rows, 1}, positive_labels(job.selection), request.negative_rate);
   return announced(job, evaluate_binary(engine, rows, request), {&rows, 1});
 }
 
-Report evaluate_files(FileJob job, const ClassRequest& asked) {
-  const ClassRequest request = resolve(asked);
-  if (job.inputs.empty()) throw InputError("no input is named");
+Report evaluate_files(FileJob job, const ClassRequest& request) {
   job.selection.classes = true;
-  validate(job.selection);
   Engine engine(job.execution, memory_for_whole_rows(job));
-  start_device(engine, job);
-  const RowSet rows = read_rows(job, engine.memory(), nullptr);
-  check_mixed_types(rows.mixed_types, request);
+  const RowSet rows = read_for(engine, job, request);
   return announced(job, evaluate_classes(engine, rows, request), {&rows, 1});
 }
 
 Report evaluate_files(FileJob job, const MonitorRequest& request) {
-  if (job.inputs.empty()) throw InputError("no input is named");
   job.selection.monitor = true;
-  validate(job.selection);
   Engine engine(job.execution, memory_for_rows(job.memory_limit));
-  start_device(engine, job);
-  const RowSet rows = read_rows(job, engine.memory(), nullptr);
-  check_mixed_types(rows.mixed_types, request);
+  const RowSet rows = read_for(engine, job, request);
   return announced(job, evaluate_periods(engine, rows, request), {&rows, 1});
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/decimal.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {

@@ -34,8 +34,10 @@ ShortThresholds::Threshold ShortThresholds::Threshold::in(const Table& table, st
 ShortThresholds::ShortThresholds(const Report& report, std::span<const RowSet> rows, Workers& workers) {
   // Where the files differ in the type of their scores, a short threshold could not be typed back.
   if (!rows.front().mixed_types.empty()) return;
+  const std::optional<ClassDataset>& dataset = rows.front().classes;
+  const Column& labels = dataset ? dataset->labels.front() : rows.front().schema.labels;
   const auto are_few = [&](std::int64_t thresholds) {
-    return static_cast<double>(thresholds) * static_cast<double>(rows.front().schema.labels.size) <= kMostComparisons;
+    return static_cast<double>(thresholds) * static_cast<double>(labels.size) <= kMostComparisons;
   };
   for (const Table& table : report.tables | std::views::filter(has_thresholds)) {
     const TableIndex index(report, table.name());
@@ -56,7 +58,7 @@ ShortThresholds::ShortThresholds(const Report& report, std::span<const RowSet> r
   }
   if (shown_.empty()) return;
 
-  if (const std::optional<ClassDataset>& dataset = rows.front().classes) {
+  if (dataset) {
     for (const ClassModel& model : dataset->models) {
       for (std::size_t id = 0; id < model.scores.size(); ++id) {
         shorten(runs_of({Extent({&model.scores[id], 1})}, kRunRows), 0, {model.scores[id].type, model.lower},

@@ -1,10 +1,10 @@
-// Checks a dataset's shape, and words the error where a back end has found an invalid row.
+// Visits a dataset's columns, checks their shape, and words the error where a back end has found an invalid row.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
-#include <scoresweep/dataset.hpp>
+#include <scoresweep/classes.hpp>
 
 namespace scoresweep::detail {
 
@@ -29,6 +29,24 @@ void for_each_column(AnyDataset& dataset, Visit visit) {
   }
   for (auto& slicing : dataset.slicings) visit(slicing.ids);
   if (dataset.groups) visit(dataset.groups->ids);
+}
+
+template <class AnyDataset>
+std::vector<Column> columns_of(const AnyDataset& dataset) {
+  std::vector<Column> columns;
+  for_each_column(dataset, [&](const Column& column) { columns.push_back(column); });
+  return columns;
+}
+
+/// The reverse of `columns_of`.
+template <class AnyDataset>
+void point_at(AnyDataset& dataset, const std::vector<Column>& columns) {
+  for_each_column(dataset, [next = columns.begin()](Column& column) mutable { column = *next++; });
+}
+
+/// The weights, slices and groups. The labels give only the number of rows.
+inline Dataset without_models(const ClassDataset& dataset) {
+  return {dataset.labels.front(), {}, dataset.weights, dataset.slicings, dataset.groups};
 }
 
 /// Throws InputError if the columns' sizes or types, or the models' names, are wrong. Reads no row.

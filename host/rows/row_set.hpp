@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,11 @@
 #include "rows/extents.hpp"
 
 namespace scoresweep::detail {
+
+/// Puts notes about the input before those about the results, since they may explain them.
+inline void add_input_notes(std::vector<Note>& all, const std::vector<Note>& notes) {
+  all.insert(all.begin(), notes.begin(), notes.end());
+}
 
 class RowSource;
 
@@ -32,8 +39,8 @@ struct InputRecord {
   void add_to(Report& report) const;
 };
 
-/// Stored rows that were neighbours in the input. They end where the next stretch starts.
-struct Stretch {
+/// Stored rows that were neighbours in the input. They end where the next run starts.
+struct InputRun {
   std::int64_t first_row = 0;
   std::int64_t position = 0;  ///< of that row, had all been stored in the order of the input
 };
@@ -57,12 +64,12 @@ struct RowSet {
     remote,   ///< the rows lie on other machines, and are swept there
   };
 
-  Dataset schema;                ///< unless the storage is `columns`, its columns give only their types and sizes
-  Extents extents{};             ///< with the columns in the order of `for_each_column`
-  std::vector<Stretch> order{};  ///< empty if the rows are stored in the order of the input
+  Dataset schema{};               ///< unless the storage is `columns`, its columns give only their types and sizes
+  Extents extents{};              ///< with the columns in the order of `for_each_column`
+  std::vector<InputRun> order{};  ///< empty if the rows are stored in the order of the input
   std::shared_ptr<RowSource> remote{};
   CUstream_st* stream = nullptr;          ///< on which device columns are ready
-  std::optional<ClassDataset> classes{};  ///< what the schema's columns are, if they were read as classes
+  std::optional<ClassDataset> classes{};  ///< in place of the schema; always in memory
   std::optional<TrafficColumns> traffic{};
   std::set<Type> mixed_types{};  ///< those of any model whose pieces differed in type
   /// Where the rows are the counts of a tally: how many rows were tallied, by cut and then by slice.
@@ -80,7 +87,10 @@ struct RowSet {
   /// The same rows as extents. Columns must be in host memory.
   [[nodiscard]] RowSet as_extents() const;
 
+  [[nodiscard]] const std::vector<Slicing>& slicings() const { return classes ? classes->slicings : schema.slicings; }
   [[nodiscard]] std::vector<Type> types() const;
+  /// Of one row, in all columns together.
+  [[nodiscard]] std::int64_t row_bytes() const;
   /// A view of the same rows with `count` of the models, from `first` on, and with or without the groups.
   [[nodiscard]] RowSet select(std::size_t first, std::size_t count, bool groups) const;
   void drop_last_slicing();
@@ -89,9 +99,23 @@ struct RowSet {
   const Dataset& load(const Extents& some, Loader& loader, Workers& workers);
 };
 
-std::vector<Column> columns_of(const Dataset& dataset);
+/// What evaluating a row takes in host memory, beyond the row itself.
+std::int64_t working_bytes(const Dataset& dataset, Device device);
 
-/// What a row takes in host memory: itself, and while it is evaluated there.
-std::int64_t bytes_per_row(const Dataset& dataset, Device device);
+inline std::int64_t bytes_per_row(const Dataset& dataset, Device device) {
+  return RowSet{dataset}.row_bytes() + working_bytes(dataset, device);
+}
+
+/// Calls `visit` with all rows in host memory: at once if they are held whole, and else a part at a time, in order.
+/// The rows must not be remote.
+void for_each_part(const RowSet& rows, Workers& workers, const std::function<void(const Dataset& part)>& visit);
+
+/// The same in blocks of at most `kPassRows`, which the workers take in any order.
+constexpr std::int64_t kPassRows = 1 << 13;
+using VisitBlock = std::function<void(const Dataset& part, std::int64_t first, std::int64_t count, int worker)>;
+void for_each_block(const RowSet& rows, Workers& workers, const VisitBlock& visit);
+
+/// The same rows with other weights. `change` gets each part's weights, or ones if there are none.
+RowSet reweighed(const RowSet& rows, const std::function<void(const Dataset& part, std::span<double> weights)>& change);
 
 }  // namespace scoresweep::detail

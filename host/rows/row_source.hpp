@@ -15,10 +15,25 @@ using Cut = std::size_t;
 constexpr Cut kOverall = 0;
 
 /// Every model of a dataset as a job.
-Batch batch_of(const Dataset& dataset, Cut cut, CUstream_st* stream = nullptr);
+inline Batch batch_of(const Dataset& dataset, Cut cut, CUstream_st* stream = nullptr) {
+  Batch batch{.rows = dataset.labels.size, .truths = {{dataset.labels}}, .stream = stream};
+  batch.jobs.reserve(dataset.models.size());
+  for (const Model& model : dataset.models) batch.jobs.push_back({model.scores, model.lower});
+  if (dataset.weights) batch.weights = dataset.weights->values;
+  if (cut != kOverall) batch.segments = {dataset.slicings[cut - 1].ids, std::ssize(dataset.slicings[cut - 1].slices)};
+  return batch;
+}
 
 /// The batch that needs the most memory among those that evaluating a dataset takes.
-Batch widest_batch_of(const Dataset& dataset, CUstream_st* stream = nullptr);
+inline Batch widest_batch_of(const Dataset& dataset, CUstream_st* stream = nullptr) {
+  Batch batch = batch_of(dataset, kOverall, stream);
+  const auto widen = [&](Segments segments) {
+    if (!batch.segments || segments.count > batch.segments->count) batch.segments = segments;
+  };
+  for (const Slicing& slicing : dataset.slicings) widen({slicing.ids, std::ssize(slicing.slices)});
+  if (dataset.groups) widen({dataset.groups->ids, dataset.groups->count});
+  return batch;
+}
 
 /// The way from some models' rows to a back end.
 class RowSource {

@@ -13,47 +13,80 @@
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
+namespace {
 
-void RowStore::append(const Dataset& piece, std::optional<std::int64_t> working_bytes, Rank rank) {
-  const std::vector<Column> columns = columns_of(piece);
+/// Each class against the rest is a binary evaluation. The micro average also sweeps a copy of all of one model's
+/// scores, each with its label, weight and slice.
+std::int64_t working_bytes_of_classes(const ClassDataset& piece, Device device) {
+  constexpr std::int64_t kForCounting = 48;
+  const std::int64_t aux_columns = 1 + 2 * ((piece.weights ? sizeof(double) : 0) + (piece.slicings.empty() ? 0 : 4));
+  Dataset one_class = without_models(piece);
+  std::int64_t most = 0;
+  for (const ClassModel& model : piece.models) {
+    if (model.scores.empty()) continue;
+    one_class.models.push_back({{}, model.scores.front()});
+    const std::int64_t key = std::max(size_of(model.scores.front().type), 4);
+    most = std::max(most, std::ssize(model.scores) * (2 * key + aux_columns));
+  }
+  return working_bytes(one_class, device) + kForCounting + most;
+}
+
+}  // namespace
+
+void RowStore::append(const Dataset& piece, Rank rank) {
   std::unique_lock planning(planning_);
+  if (columns_.empty()) rows_.schema = piece;
+  add(columns_of(piece), working_bytes(piece, device_), rank, planning);
+}
+
+void RowStore::append(const ClassDataset& piece, Rank rank) {
+  std::unique_lock planning(planning_);
+  if (columns_.empty()) rows_.classes = piece;
+  add(columns_of(piece), working_bytes_of_classes(piece, device_), rank, planning);
+}
+
+void RowStore::add(const std::vector<Column>& piece, std::int64_t working_bytes, Rank rank,
+                   std::unique_lock<std::mutex>& planning) {
   if (failure_) std::rethrow_exception(failure_);
+  working_bytes_ = std::max(working_bytes_, working_bytes);
   std::optional<std::int64_t> first;
   try {
-    first = make_room(piece, working_bytes);
-    if (first) pieces_.emplace_back(rank, piece.labels.size);
+    first = make_room(piece);
+    if (first) pieces_.emplace_back(rank, piece.front().size);
   } catch (...) {
     failure_ = std::current_exception();
     throw;
   }
   if (first) {
-    const std::vector<Type> types = rows_.types();
     const std::shared_lock copying(copying_);
     planning.unlock();
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      copy_values(columns[i], types[i], buffers_[i].data<char>() + *first * size_of(types[i]));
+    for (std::size_t i = 0; i < piece.size(); ++i) {
+      const Type type = columns_[i].type;
+      copy_values(piece[i], type, buffers_[i].data<char>() + *first * size_of(type));
     }
   } else {
     planning.unlock();
-    Extent written(columns, *file_);
+    Extent written(piece, *file_);
     planning.lock();
     rows_.extents.push_back(std::move(written));
-    pieces_.emplace_back(rank, piece.labels.size);
+    pieces_.emplace_back(rank, piece.front().size);
   }
 }
 
-std::optional<std::int64_t> RowStore::make_room(const Dataset& piece, std::optional<std::int64_t> working_bytes) {
-  Dataset& schema = rows_.schema;
-  if (schema.models.empty()) {
-    schema = piece;
-    for_each_column(schema, [](Column& column) { column = {nullptr, column.type, 0}; });
-    buffers_.resize(columns_of(schema).size());
+std::optional<std::int64_t> RowStore::make_room(const std::vector<Column>& piece) {
+  if (columns_.empty()) {
+    for (const Column& column : piece) columns_.push_back({nullptr, column.type, 0});
+    buffers_.resize(piece.size());
   }
-  widen(piece);
-  const std::int64_t first = schema.labels.size;
-  const std::int64_t rows = first + piece.labels.size;
-  const std::int64_t most_rows = budget_.for_rows() / (bytes_per_row(schema, device_) + working_bytes.value_or(0));
-  if (rows > most_rows && working_bytes) {
+  std::int64_t row_bytes = working_bytes_;
+  for (std::size_t i = 0; i < piece.size(); ++i) {
+    if (piece[i].type != columns_[i].type) widen(i, piece[i].type);
+    row_bytes += size_of(columns_[i].type);
+  }
+  const std::int64_t first = columns_.front().size;
+  const std::int64_t rows = first + piece.front().size;
+  const std::int64_t most_rows = budget_.for_rows() / row_bytes;
+  if (rows > most_rows && rows_.classes) {
     throw InputError(
         fmt::format("classes are evaluated in memory, and the limit has room for only {} of these rows",
                     with_commas(most_rows)),
@@ -64,28 +97,25 @@ std::optional<std::int64_t> RowStore::make_room(const Dataset& piece, std::optio
     const std::unique_lock alone(copying_);
     capacity_ = rows + rows / 2;
     auto buffer = buffers_.begin();
-    for_each_column(schema,
-                    [&](Column& column) { column.data = buffer++->reserve<char>(capacity_ * size_of(column.type)); });
+    for (Column& column : columns_) column.data = buffer++->reserve<char>(capacity_ * size_of(column.type));
   }
-  for_each_column(schema, [&](Column& column) { column.size = rows; });
+  for (Column& column : columns_) column.size = rows;
   return file_ ? std::nullopt : std::optional(first);
 }
 
-void RowStore::widen(const Dataset& piece) {
-  for (std::size_t model = 0; model < piece.models.size(); ++model) {
-    Column& stored = rows_.schema.models[model].scores;
-    const Type own = piece.models[model].scores.type;
-    if (own != stored.type) rows_.mixed_types.insert({own, stored.type});
-    const Type type = wider_of(stored.type, own);
-    if (type != stored.type && !file_) {
-      const std::unique_lock alone(copying_);
-      Buffer wide;
-      copy_values(stored, type, wide.reserve<char>(capacity_ * size_of(type)));
-      stored.data = wide.data<char>();
-      buffers_[1 + model] = std::move(wide);
-    }
-    stored.type = type;
+void RowStore::widen(std::size_t column, Type own) {
+  Column& stored = columns_[column];
+  rows_.mixed_types.insert({own, stored.type});
+  const Type type = wider_of(stored.type, own);
+  if (type == stored.type) return;
+  const std::unique_lock alone(copying_);
+  if (!file_) {
+    Buffer wide;
+    copy_values(stored, type, wide.reserve<char>(capacity_ * size_of(type)));
+    stored.data = wide.data<char>();
+    buffers_[column] = std::move(wide);
   }
+  stored.type = type;
 }
 
 void RowStore::spill() {
@@ -93,48 +123,52 @@ void RowStore::spill() {
   auto file = std::make_unique<ScratchFile>();
   // In several extents, so that several threads can read them back.
   constexpr std::int64_t kExtentRows = 1 << 20;
-  const Extent all(columns_of(rows_.schema), *file);
+  const Extent all(columns_, *file);
   for (std::int64_t first = 0; first < all.rows(); first += kExtentRows) {
     rows_.extents.push_back(all.part(first, std::min(kExtentRows, all.rows() - first)));
   }
   file_ = std::move(file);
   buffers_.clear();
-  for_each_column(rows_.schema, [](Column& column) { column.data = nullptr; });
+  for (Column& column : columns_) column.data = nullptr;
 }
 
-std::vector<Stretch> RowStore::stretches() const {
-  std::vector<Stretch> stretches(pieces_.size());
-  for (std::size_t i = 1; i < pieces_.size(); ++i)
-    stretches[i].first_row = stretches[i - 1].first_row + pieces_[i - 1].second;
+std::vector<InputRun> RowStore::input_order() const {
+  std::vector<InputRun> runs(pieces_.size());
+  for (std::size_t i = 1; i < pieces_.size(); ++i) runs[i].first_row = runs[i - 1].first_row + pieces_[i - 1].second;
   std::vector<std::size_t> by_rank(pieces_.size());
   std::iota(by_rank.begin(), by_rank.end(), 0);
   std::ranges::sort(by_rank, {}, [&](std::size_t i) { return std::pair(pieces_[i].first, i); });
   for (std::int64_t position = 0; const std::size_t i : by_rank) {
-    stretches[i].position = position;
+    runs[i].position = position;
     position += pieces_[i].second;
   }
-  return stretches;
+  return runs;
 }
 
 void RowStore::clear() {
   pieces_.clear();
   rows_ = {};
+  columns_.clear();
+  working_bytes_ = 0;
   buffers_.clear();
   capacity_ = 0;
   file_.reset();
 }
 
 RowSet RowStore::finish(Ids ids) {
-  Dataset& schema = rows_.schema;
-  for (std::size_t i = 0; i < schema.slicings.size(); ++i) {
-    auto& [column, slices] = schema.slicings[i];
-    slices = std::move(ids.slices[i]);
-    if (!ids.sort_slices || file_) continue;
-    Buffer& own = *std::ranges::find(buffers_, column.data, &Buffer::data<const void>);
-    sort_slices(slices, {own.data<std::int32_t>(), static_cast<std::size_t>(column.size)});
-  }
-  if (schema.groups) schema.groups->count = ids.groups;
-  rows_.order = stretches();
+  const auto complete = [&](auto& schema) {
+    point_at(schema, columns_);
+    for (std::size_t i = 0; i < schema.slicings.size(); ++i) {
+      auto& [column, slices] = schema.slicings[i];
+      slices = std::move(ids.slices[i]);
+      if (!ids.sort_slices || file_) continue;
+      Buffer& own = *std::ranges::find(buffers_, column.data, &Buffer::data<const void>);
+      sort_slices(slices, {own.data<std::int32_t>(), static_cast<std::size_t>(column.size)});
+    }
+    if (schema.groups) schema.groups->count = ids.groups;
+  };
+  if (!columns_.empty()) rows_.classes ? complete(*rows_.classes) : complete(rows_.schema);
+  rows_.order = input_order();
   return std::move(rows_);
 }
 

@@ -36,9 +36,10 @@ class RowStore {
 
   /// Copies contiguous host rows; several threads may call at once. Binary labels are uint8, ids int32 and weights
   /// float64. Every piece has the same models and optional columns, but a model's type may differ: it widens to hold
-  /// them all. With `working_bytes`, which their evaluation takes for each row, the rows must stay in memory: if they
-  /// do not fit, this throws InputError.
-  void append(const Dataset& piece, std::optional<std::int64_t> working_bytes = {}, Rank rank = {});
+  /// them all.
+  void append(const Dataset& piece, Rank rank = {});
+  /// The same for classes. Their rows must stay in memory: if they do not fit, this throws InputError.
+  void append(const ClassDataset& piece, Rank rank);
 
   /// Forgets every piece. No other call may be under way.
   void clear();
@@ -47,17 +48,22 @@ class RowStore {
   RowSet finish(Ids ids);
 
  private:
+  /// `planning` is held on entry. `working_bytes` is what evaluating one of these rows takes.
+  void add(const std::vector<Column>& piece, std::int64_t working_bytes, Rank rank,
+           std::unique_lock<std::mutex>& planning);
   /// Where the piece goes in memory. Null if it goes to disk.
-  std::optional<std::int64_t> make_room(const Dataset& piece, std::optional<std::int64_t> working_bytes);
-  void widen(const Dataset& piece);
+  std::optional<std::int64_t> make_room(const std::vector<Column>& piece);
+  void widen(std::size_t column, Type own);
   void spill();
-  [[nodiscard]] std::vector<Stretch> stretches() const;
+  [[nodiscard]] std::vector<InputRun> input_order() const;
 
   Device device_;
   MemoryBudget budget_;
   std::mutex planning_;        // guards all but the buffers' contents
-  std::shared_mutex copying_;  // held alone to move the buffers
-  RowSet rows_;
+  std::shared_mutex copying_;  // held alone to move the buffers or to change a column's type
+  RowSet rows_;                // its dataset is the first piece, until `finish` points it at the columns
+  std::vector<Column> columns_;
+  std::int64_t working_bytes_ = 0;                     // the most of any piece
   std::vector<std::pair<Rank, std::int64_t>> pieces_;  // with their sizes, as they are stored
   std::vector<Buffer> buffers_;
   std::int64_t capacity_ = 0;

@@ -3,10 +3,12 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
-#include <memory>
-
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
+#include <memory>
+#include <string>
 
 #include <scoresweep/error.hpp>
 
@@ -74,5 +76,33 @@ NaturalOrder natural_order(std::string_view text) {
 }
 
 std::string with_commas(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+Decimal decimal_of(double number) {
+  std::array<char, 32> buffer{};
+  const std::string text(buffer.begin(),
+                         std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr);
+  const std::size_t mark = text.find('e');
+  std::string digits = text.substr(0, mark);
+  int exponent = std::stoi(text.substr(mark + 1));
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    exponent -= static_cast<int>(digits.size() - point);
+  }
+  return {std::stoll(digits), exponent};
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t shown = std::min<std::size_t>(text.size(), 80);
+  while (shown > 0 && shown < text.size() && (text[shown] & 0xc0) == 0x80) --shown;  // not inside a character
+  return fmt::format("{:?}{}", text.substr(0, shown), shown < text.size() ? "..." : "");
+}
+
+std::string list_in_quotes(std::span<const std::string_view> texts, std::size_t most) {
+  std::string list;
+  for (const std::string_view text : texts.first(std::min(most, texts.size()))) {
+    list += (list.empty() ? "" : ", ") + in_quotes(text);
+  }
+  return texts.size() > most ? list + " and more" : list;
+}
 
 }  // namespace scoresweep::detail

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -35,5 +36,20 @@ NaturalOrder natural_order(std::string_view text);
 
 /// 48113 as "48,113".
 std::string with_commas(std::int64_t count);
+
+/// digits × 10^exponent
+struct Decimal {
+  std::int64_t digits = 0;
+  int exponent = 0;
+};
+
+/// The shortest decimal that rounds to a finite `number`: what was typed, if that had up to 15 digits.
+Decimal decimal_of(double number);
+
+/// A user's text for a message: in quotes, escaped, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+/// The first few of `texts`, each in quotes.
+std::string list_in_quotes(std::span<const std::string_view> texts, std::size_t most);
 
 }  // namespace scoresweep::detail

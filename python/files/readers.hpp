@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/file_job.hpp"
+#include "io/read_rows.hpp"
 #include "monitor/request.hpp"
 
 namespace scoresweep::detail::python {

@@ -9,7 +9,7 @@
 #include "backend/host/block_readers.hpp"
 #include "call.hpp"
 #include "frame.hpp"
-#include "ingest/id_numbers.hpp"
+#include "ingest/dictionary.hpp"
 #include "ingest/labels.hpp"
 #include "ingest/slices.hpp"
 #include "metrics/values.hpp"
@@ -26,19 +26,19 @@ struct PieceScratch {
   std::vector<Code> codes{};
 };
 
-/// Fills `codes` piece by piece: `encode(column, piece_scratch)` sets the scratch's codes, or reports an error.
+/// Fills `codes` piece by piece: `encode(column, scratch)` sets the scratch's codes, or reports an error.
 template <class Code, class Encode>
 void encode_column(const std::string& name, const Cells& cells, Workers& workers, FirstRowError& row_errors,
                    std::span<Code> codes, Encode encode) {
   Columns columns({{{name}}}, name);
   const Named column = columns.one(name, name, true);
-  std::vector<PieceScratch<Code>> piece_scratches(workers.count(), {RowFilter(row_errors, false)});
+  std::vector<PieceScratch<Code>> scratches(workers.count(), {RowFilter(row_errors, false)});
   const CellBatch all{{}, cells.size, {cells}};
   share_out({&all, 1}, workers, row_errors, [&](const CellBatch& piece, int worker) {
-    PieceScratch<Code>& piece_scratch = piece_scratches[worker];
-    piece_scratch.filter.start(piece, columns, {});
-    encode(column, piece_scratch);
-    std::ranges::copy(piece_scratch.codes, codes.begin() + piece.start.row);
+    PieceScratch<Code>& scratch = scratches[worker];
+    scratch.filter.start(piece, columns, {});
+    encode(column, scratch);
+    std::ranges::copy(scratch.codes, codes.begin() + piece.start.row);
   });
 }
 
@@ -143,10 +143,9 @@ Column Encoder::labels(Array& labels, const Selection& selection) {
   FirstRowError row_errors;
   Labels reader(selection, row_errors);
   const auto codes = allocate<std::uint8_t>(labels.size());
-  encode_column("label", labels.cells(stream_), workers_, row_errors, codes,
-                [&](const Named& named, auto& piece_scratch) {
-                  reader.read(named, piece_scratch.filter, piece_scratch.categories, piece_scratch.codes);
-                });
+  encode_column("label", labels.cells(stream_), workers_, row_errors, codes, [&](const Named& named, auto& scratch) {
+    reader.read(named, scratch.filter, scratch.categories, scratch.codes);
+  });
   std::ranges::move(reader.notes(), std::back_inserter(notes_));
   return column(codes);
 }
@@ -181,9 +180,9 @@ std::vector<Slicing> Encoder::number_on_host(Crossings& by) {
     ids.push_back(allocate<std::int32_t>(all.size));
   }
   Slices slices(columns);
-  std::vector<std::pair<Rows, Slices::Scratch>> piece_scratches(workers_.count());
+  std::vector<std::pair<Rows, Slices::Scratch>> scratches(workers_.count());
   share_out({&all, 1}, workers_, FirstRowError(), [&](const CellBatch& piece, int worker) {
-    auto& [rows, scratch] = piece_scratches[worker];
+    auto& [rows, scratch] = scratches[worker];
     while (std::ssize(rows) < piece.size) rows.push_back(static_cast<std::int32_t>(rows.size()));
     rows.resize(piece.size);
     slices.encode(columns, piece, rows, scratch);
@@ -212,18 +211,12 @@ Groups Encoder::groups(Array& groups) {
   FirstRowError row_errors;
   IdNumbers numbers;
   const auto ids = allocate<std::int32_t>(groups.size());
-  encode_column("group", groups.cells(stream_), workers_, row_errors, ids,
-                [&](const Named& named, auto& piece_scratch) {
-                  piece_scratch.filter.required(named);
-                  if (!piece_scratch.filter.failed())
-                    numbers.encode(piece_scratch.filter.batch().columns.front(), piece_scratch.filter.rows(),
-                                   piece_scratch.categories, piece_scratch.codes);
-                });
+  encode_column("group", groups.cells(stream_), workers_, row_errors, ids, [&](const Named& named, auto& scratch) {
+    scratch.filter.required(named);
+    if (!scratch.filter.failed())
+      numbers.encode(scratch.filter.batch().columns.front(), scratch.filter.rows(), scratch.categories, scratch.codes);
+  });
   return {column(ids), numbers.size()};
-}
-
-void Encoder::annotate(Report& report) const {
-  report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
 }
 
 }  // namespace scoresweep::detail::python

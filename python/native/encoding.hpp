@@ -27,8 +27,8 @@ class Encoder {
   std::vector<Slicing> slicings(Crossings& by);
   Groups groups(Array& groups);
 
-  /// Adds what it has noticed to the report's notes.
-  void annotate(Report& report) const;
+  /// What it has noticed in the arrays.
+  [[nodiscard]] const std::vector<Note>& notes() const { return notes_; }
 
  private:
   std::optional<Column> zeros_and_ones(const Array& array);

@@ -6,16 +6,60 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
 #include <ranges>
 
 #include "binary/evaluate.hpp"
+#include "encoding.hpp"
+#include "frame.hpp"
+#include "ingest/binding.hpp"
 #include "job.hpp"
 #include "module.hpp"
 #include "multiclass/evaluate.hpp"
-#include "support/notes.hpp"
+#include "request/resolve.hpp"
 
 namespace scoresweep::detail::python {
 namespace {
+
+/// Looks over the arrays of a call. Throws InputError if they differ in size or lie on several GPUs.
+struct ShapeCheck {
+  EngineKind kind;
+  std::int64_t rows;
+
+  void add(std::string_view name, const Array& array) {
+    check_size(name, array.size(), "label", rows);
+    const std::optional<int> gpu = array.gpu();
+    if (kind.gpu && gpu && kind.gpu != gpu) {
+      throw InputError("the arrays are on GPUs " + std::to_string(*kind.gpu) + " and " + std::to_string(*gpu),
+                       "move them to one device");
+    }
+    if (gpu) kind.gpu = gpu;
+  }
+};
+
+/// The arrays beside the labels and the models.
+struct AuxColumns {
+  std::optional<Array> weight;
+  Crossings by;
+  std::optional<Array> group;
+  std::uintptr_t stream_handle;
+  std::optional<nb::callable> allocate;  ///< see BorrowedMemory
+
+  [[nodiscard]] CUstream_st* stream() const { return std::bit_cast<CUstream_st*>(stream_handle); }
+
+  void add_to(ShapeCheck& shapes) const {
+    if (weight) shapes.add("weight", *weight);
+    for (const auto& [name, array] : std::views::join(by)) shapes.add(name, array);
+    if (group) shapes.add("group", *group);
+  }
+
+  template <class AnyDataset>
+  void add_to(AnyDataset& dataset, Encoder& encoder) {
+    if (weight) dataset.weights = {weight->amounts(stream())};
+    dataset.slicings = encoder.slicings(by);
+    if (group) dataset.groups = encoder.groups(*group);
+  }
+};
 
 using AuxTuple =
     std::tuple<std::optional<Array>, Crossings, std::optional<Array>, std::uintptr_t, std::optional<nb::callable>>;
@@ -23,12 +67,11 @@ using AuxTuple =
 class BinaryJob : public Job<Request> {
  public:
   BinaryJob(const nb::dict& keywords, nb::handle earlier, bool curves, bool sketch)
-      : Job(keywords, request_options(), selection_options(), curves) {
+      : Job(keywords, earlier, request_options(), selection_options(), curves) {
     request.sketch = sketch;
     // Unlike the command, Python can give an empty list of rules.
     if (!request.at && has("at")) request.at.emplace();
-    if (!earlier.is_none()) request.thresholds_from = thresholds_of(earlier);
-    request.validate();
+    request = resolve(std::move(request));
   }
 
   [[nodiscard]] Result on_arrays(Array labels, std::vector<NamedArray> models, AuxTuple others) const {
@@ -41,13 +84,14 @@ class BinaryJob : public Job<Request> {
 
     Call call(shapes.kind, aux_columns.allocate);
     Encoder encoder(call.engine(), aux_columns.stream());
-    Dataset dataset{.models = models_of(models, aux_columns.stream())};
-    aux_columns.add_to(dataset, encoder);
-    dataset.labels = encoder.labels(labels, selection);
+    RowSet rows{.schema = {.models = models_of(models, aux_columns.stream())}, .stream = aux_columns.stream()};
+    aux_columns.add_to(rows.schema, encoder);
+    rows.schema.labels = encoder.labels(labels, selection);
     Result result = run([&](const Request& asked) {
-      return evaluate_binary(call.engine(), RowSet{.schema = dataset, .stream = aux_columns.stream()}, asked);
+      Report report = evaluate_binary(call.engine(), rows, asked);
+      add_input_notes(report.notes, encoder.notes());
+      return report;
     });
-    encoder.annotate(result.report);
     call.finish(shapes.rows * std::ssize(models));
     return result;
   }
@@ -78,16 +122,14 @@ class ClassJob : public Job<ClassRequest> {
   /// A model's name, and then its scores or else its predictions.
   using ModelArrays = std::tuple<std::string, std::vector<Array>, std::vector<Array>>;
 
-  ClassJob(const nb::dict& keywords, bool areas, bool micro_areas, bool confusion, bool curves)
-      : Job(keywords, class_request_options(), class_selection_options(), curves) {
+  ClassJob(const nb::dict& keywords, nb::handle earlier, bool areas, bool micro_areas, bool confusion, bool curves)
+      : Job(keywords, earlier, class_request_options(), class_selection_options(), curves) {
     selection.classes = true;
     request.areas = areas;
     request.micro_areas = micro_areas;
     request.confusion = confusion;
-    request.validate();
+    request = resolve(std::move(request));
   }
-
-  void take_thresholds(nb::handle earlier) { request.thresholds_from = thresholds_of(earlier, true); }
 
   void check_for_arrays() const { refuse_for_arrays({"score", "positive", "negative", "where", "drop-missing"}); }
 
@@ -104,17 +146,21 @@ class ClassJob : public Job<ClassRequest> {
     Call call(shapes.kind, aux_columns.allocate);
     CUstream_st* const stream = aux_columns.stream();
     Encoder encoder(call.engine(), stream);
-    ClassDataset dataset{std::move(classes), columns_from(labels, &Array::view_or_numbers, stream), {}, multilabel};
+    RowSet rows{.stream = stream};
+    ClassDataset& dataset = rows.classes.emplace(
+        ClassDataset{std::move(classes), columns_from(labels, &Array::view_or_numbers, stream), {}, multilabel});
     for (auto& [name, scores, predicted] : models) {
       dataset.models.push_back({name, columns_from(scores, &Array::scores, stream),
                                 columns_from(predicted, &Array::view_or_numbers, stream)});
     }
     mark_lower(dataset.models);
     aux_columns.add_to(dataset, encoder);
-    Result result =
-        run([&](const ClassRequest& asked) { return evaluate_classes(call.engine(), dataset, asked, stream); });
-    encoder.annotate(result.report);
-    if (!multilabel) add_input_notes(result.report.notes, notes_on_classes(dataset.classes));
+    Result result = run([&](const ClassRequest& asked) {
+      Report report = evaluate_classes(call.engine(), rows, asked);
+      add_input_notes(report.notes, encoder.notes());
+      if (!multilabel) add_input_notes(report.notes, notes_on_classes(dataset.classes));
+      return report;
+    });
     call.finish(shapes.rows * std::ssize(dataset.classes));
     return result;
   }
@@ -141,9 +187,8 @@ class ClassJob : public Job<ClassRequest> {
 class MonitorJob : public Job<MonitorRequest> {
  public:
   MonitorJob(const nb::dict& keywords, nb::handle earlier)
-      : Job(keywords, monitor_request_options(), monitor_selection_options(), false) {
+      : Job(keywords, earlier, monitor_request_options(), monitor_selection_options(), false) {
     selection.monitor = true;
-    if (!earlier.is_none()) request.thresholds_from = thresholds_of(earlier);
     request = resolve(request, !selection.label.empty());
   }
 };
@@ -177,11 +222,10 @@ void bind_jobs(nb::module_& module) {
       .def("on_files", &MonitorJob::on_files)
       .def("on_frame", &MonitorJob::on_frame, nb::arg("source"), nb::arg("truth").none() = nb::none());
   nb::class_<ClassJob>(module, "ClassJob")
-      .def(nb::init<nb::dict, bool, bool, bool, bool>(), nb::arg("keywords"), nb::arg("areas"), nb::arg("micro_areas"),
-           nb::arg("confusion"), nb::arg("curves"))
+      .def(nb::init<nb::dict, nb::handle, bool, bool, bool, bool>(), nb::arg("keywords"), nb::arg("earlier").none(),
+           nb::arg("areas"), nb::arg("micro_areas"), nb::arg("confusion"), nb::arg("curves"))
       .def("on_files", &ClassJob::on_files)
       .def("on_frame", &ClassJob::on_frame, nb::arg("source"), nb::arg("truth").none() = nb::none())
-      .def("take_thresholds", &ClassJob::take_thresholds)
       .def("check_for_arrays", &ClassJob::check_for_arrays)
       .def("on_arrays", &ClassJob::on_arrays);
 }

@@ -11,7 +11,7 @@
 
 #include "array.hpp"
 #include "ingest/arrow_cells.hpp"
-#include "ingest/list_items.hpp"
+#include "ingest/lists.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail::python {

@@ -1,8 +1,8 @@
 #include "job.hpp"
 
+#include <fmt/ranges.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
-
-#include <ranges>
 
 #include "../files/readers.hpp"
 #include "binary/evaluate.hpp"
@@ -11,11 +11,69 @@
 #include "monitor/evaluate.hpp"
 #include "multiclass/evaluate.hpp"
 #include "request/earlier_points.hpp"
+#include "spelling.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail::python {
-
 namespace {
+
+std::string text_of(nb::handle value) {
+  if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value) ? "true" : "false";
+  // Called directly, str() of a PyTorch scalar gives "tensor(0.5)". NumPy's scalars print as they were typed.
+  const bool is_tensor = nb::hasattr(value, "__dlpack__");
+  return nb::cast<std::string>(nb::str(is_tensor ? value.attr("item")() : nb::borrow(value)));
+}
+
+bool is_sequence(nb::handle value) {
+  if (nb::isinstance<nb::str>(value)) return false;
+  if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) return true;
+  int dimensions = 0;
+  return nb::hasattr(value, "__iter__") && nb::try_cast(nb::getattr(value, "ndim", nb::int_(1)), dimensions) &&
+         dimensions > 0;
+}
+
+std::vector<std::string> parts_of(nb::handle value) {
+  std::vector<std::string> parts;
+  if (nb::isinstance<nb::dict>(value)) {
+    for (const auto [key, item] : nb::borrow<nb::dict>(value)) parts.push_back(text_of(key) + '=' + text_of(item));
+  } else {
+    for (const nb::handle item : value)
+      parts.push_back(is_sequence(item) ? fmt::to_string(fmt::join(parts_of(item), ",")) : text_of(item));
+  }
+  return parts;
+}
+
+/// What would be typed after an option to say `value`. None if the option would be left out.
+std::optional<std::vector<std::string>> as_typed(nb::handle value, std::string_view name, std::string_view placeholder,
+                                                 bool repeatable) {
+  if (value.is_none()) return std::nullopt;
+  if (placeholder.empty()) {
+    if (value.equal(nb::bool_(true))) return std::vector<std::string>();
+    if (value.equal(nb::bool_(false))) return std::nullopt;
+    throw nb::type_error((std::string(name) + " takes True or False, not " + nb::repr(value).c_str()).c_str());
+  }
+  if (!is_sequence(value)) return {{text_of(value)}};
+  std::vector<std::string> parts = parts_of(value);
+  if (repeatable) return parts;
+  // Only a tuple stands for FROM:TO:STEP: a list of three numbers could as well be three thresholds.
+  const bool is_range = placeholder.find(':') != std::string_view::npos && nb::isinstance<nb::tuple>(value);
+  return {{fmt::to_string(fmt::join(parts, is_range ? ":" : ","))}};
+}
+
+/// Parses a keyword as the command parses the option of that name. Returns whether it is one of `options`.
+template <class Target>
+bool apply(std::type_identity_t<std::span<const Option<Target>>> options, Target& target, const std::string& name,
+           nb::handle value, TypedOptions& record) {
+  const auto option = std::ranges::find(options, name, &Option<Target>::name);
+  if (option == options.end()) return false;
+  if (auto typed = as_typed(value, name, option->value, option->repeatable)) {
+    if (option->value.empty()) option->apply(target, {});
+    for (const std::string& one : *typed) option->apply(target, one);
+    record.emplace_back(name, std::move(*typed));
+  }
+  return true;
+}
 
 const Request* if_binary(const Request& request) { return &request; }
 const Request* if_binary(const ClassRequest& /*request*/) { return nullptr; }
@@ -81,8 +139,7 @@ Report evaluate_frame(nb::handle source, nb::handle truth_source, Selection sele
   return report;
 }
 
-}  // namespace
-
+/// `tables` maps names to lists of dicts, as a report's JSON does. With `of_labels`, it is a multilabel report.
 std::vector<ChosenThreshold> thresholds_of(nb::handle tables, bool of_labels) {
   try {
     EarlierPoints points(of_labels);
@@ -101,6 +158,8 @@ std::vector<ChosenThreshold> thresholds_of(nb::handle tables, bool of_labels) {
   }
 }
 
+}  // namespace
+
 template <class AnyRequest>
 Result Job<AnyRequest>::on_frame(nb::handle source, nb::handle truth) const {
   if (truth.is_none()) refuse_join();
@@ -118,24 +177,36 @@ Result Job<AnyRequest>::on_files(const std::vector<nb::bytes>& paths, std::uintp
   return run([&](const AnyRequest& asked) { return evaluate_paths(names, job, asked, SignalCheck()); });
 }
 
+template <class AnyRequest>
+Job<AnyRequest>::Job(const nb::dict& keywords, nb::handle earlier, std::span<const Option<AnyRequest>> request_options,
+                     std::span<const Option<Selection>> selection_options, bool keep_curves)
+    : keep_curves(keep_curves) {
+  constexpr bool kForClasses = std::is_same_v<AnyRequest, ClassRequest>;
+  for (const auto [keyword, value] : keywords) {
+    auto name = nb::cast<std::string>(keyword);
+    std::ranges::replace(name, '_', '-');
+    if (apply(request_options, request, name, value, typed) ||
+        apply(selection_options, selection, name, value, typed) ||
+        apply(std::array{kDeviceOption, kThreadsOption}, kind.execution, name, value, typed) ||
+        apply(std::array{kMemoryLimitOption}, kind.memory_limit, name, value, typed)) {
+      continue;
+    }
+    throw nb::type_error(nb::str(messages().attr("unknown_keyword")(keyword, kForClasses)).c_str());
+  }
+  if (!earlier.is_none()) request.thresholds_from = thresholds_of(earlier, kForClasses);
+}
+
+void reword_notes(std::vector<Note>& notes) {
+  std::optional<nb::gil_scoped_acquire> locked;
+  for (Note& note : notes) {
+    if (note.message.find("--") == std::string::npos) continue;
+    if (!locked) locked.emplace();
+    note.message = nb::cast<std::string>(messages().attr("in_python_terms")(as_str(note.message)));
+  }
+}
+
 template struct Job<Request>;
 template struct Job<ClassRequest>;
 template struct Job<MonitorRequest>;
-
-void ShapeCheck::add(std::string_view name, const Array& array) {
-  check_size(name, array.size(), "label", rows);
-  const std::optional<int> gpu = array.gpu();
-  if (kind.gpu && gpu && kind.gpu != gpu) {
-    throw InputError("the arrays are on GPUs " + std::to_string(*kind.gpu) + " and " + std::to_string(*gpu),
-                     "move them to one device");
-  }
-  if (gpu) kind.gpu = gpu;
-}
-
-void AuxColumns::add_to(ShapeCheck& shapes) const {
-  if (weight) shapes.add("weight", *weight);
-  for (const auto& [name, array] : std::views::join(by)) shapes.add(name, array);
-  if (group) shapes.add("group", *group);
-}
 
 }  // namespace scoresweep::detail::python

@@ -1,36 +1,30 @@
-// What evaluating binary models and evaluating classes have in common.
+// What all kinds of evaluation have in common: keywords, which are parsed as the command's options, frames and files.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <bit>
 #include <optional>
 
 #include <scoresweep/error.hpp>
 
 #include "call.hpp"
-#include "encoding.hpp"
-#include "ingest/ingest.hpp"
-#include "keywords.hpp"
-#include "request/shared_options.hpp"
+#include "ingest/selection.hpp"
+#include "request/options.hpp"
 #include "result.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail::python {
 
-/// `tables` maps names to lists of dicts, as a report's JSON does. With `of_labels`, it is a multilabel report.
-std::vector<ChosenThreshold> thresholds_of(nb::handle tables, bool of_labels = false);
+/// Spells the options that notes name as keywords. The caller need not hold the GIL.
+void reword_notes(std::vector<Note>& notes);
 
 /// Everything about a call but its data.
 template <class AnyRequest>
 struct Job {
-  Job(const nb::dict& keywords, std::span<const Option<AnyRequest>> request_options,
-      std::span<const Option<Selection>> selection_options, bool keep_curves)
-      : keep_curves(keep_curves) {
-    typed = apply_keywords(keywords, Accepted<AnyRequest>{request_options, request},
-                           Accepted<Selection>{selection_options, selection},
-                           Accepted<Execution>{std::array{kDeviceOption, kThreadsOption}, kind.execution},
-                           Accepted<MemoryLimit>{std::array{kMemoryLimitOption}, kind.memory_limit});
-  }
+  /// `earlier` is the report of `thresholds_from`, or None. The request is not yet resolved. Throws InputError, or
+  /// TypeError for a keyword that is no option.
+  Job(const nb::dict& keywords, nb::handle earlier, std::span<const Option<AnyRequest>> request_options,
+      std::span<const Option<Selection>> selection_options, bool keep_curves);
 
   /// `paths` are files, globs and folders, and `readers` is the address of the Readers of files/readers.hpp.
   [[nodiscard]] Result on_files(const std::vector<nb::bytes>& paths, std::uintptr_t readers) const;
@@ -69,6 +63,7 @@ struct Job {
       result.report = evaluate(request);
     }
     record_options(typed, result.report.settings);
+    reword_notes(result.report.notes);
     return result;
   }
 
@@ -77,33 +72,6 @@ struct Job {
   EngineKind kind;
   TypedOptions typed;
   bool keep_curves;
-};
-
-/// Looks over the arrays of a call. Throws InputError if they differ in size or lie on several GPUs.
-struct ShapeCheck {
-  EngineKind kind;
-  std::int64_t rows;
-
-  void add(std::string_view name, const Array& array);
-};
-
-/// The arrays beside the labels and the models.
-struct AuxColumns {
-  std::optional<Array> weight;
-  Crossings by;
-  std::optional<Array> group;
-  std::uintptr_t stream_handle;
-  std::optional<nb::callable> allocate;  ///< see BorrowedMemory
-
-  [[nodiscard]] CUstream_st* stream() const { return std::bit_cast<CUstream_st*>(stream_handle); }
-  void add_to(ShapeCheck& shapes) const;
-
-  template <class AnyDataset>
-  void add_to(AnyDataset& dataset, Encoder& encoder) {
-    if (weight) dataset.weights = {weight->amounts(stream())};
-    dataset.slicings = encoder.slicings(by);
-    if (group) dataset.groups = encoder.groups(*group);
-  }
 };
 
 }  // namespace scoresweep::detail::python

@@ -18,8 +18,7 @@ void translate(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
   } catch (const InputError& error) {
-    const nb::object reword = nb::module_::import_("scoresweep._messages").attr("in_python_terms");
-    PyErr_SetObject(PyExc_ValueError, reword(as_str(error.what())).ptr());
+    PyErr_SetObject(PyExc_ValueError, messages().attr("in_python_terms")(as_str(error.what())).ptr());
   }
 }
 
@@ -38,10 +37,9 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_engines(module);
   bind_result(module);
-  bind_named_values(module);
   bind_jobs(module);
-  bind_losses(module);
   bind_numbering(module);
+  bind_class_names(module);
   bind_rows(module);
   bind_cluster(module);
 }

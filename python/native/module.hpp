@@ -8,9 +8,8 @@ namespace scoresweep::detail::python {
 namespace nb = nanobind;
 
 void bind_result(nb::module_& module);
-void bind_named_values(nb::module_& module);
 void bind_jobs(nb::module_& module);
-void bind_losses(nb::module_& module);
+void bind_class_names(nb::module_& module);
 void bind_numbering(nb::module_& module);
 void bind_rows(nb::module_& module);
 void bind_cluster(nb::module_& module);

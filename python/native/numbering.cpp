@@ -12,9 +12,7 @@
 #include <scoresweep/error.hpp>
 
 #include "ingest/batch_dictionary.hpp"
-#include "ingest/fingerprint.hpp"
 #include "module.hpp"
-#include "spelling.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail::python {
@@ -103,7 +101,6 @@ Rows number_records(const Records& records, const Codes& codes) {
 void bind_numbering(nb::module_& module) {
   module.def("number_objects", number_objects);
   module.def("number_records", number_records);
-  bind_class_names(module);
 }
 
 }  // namespace scoresweep::detail::python

@@ -1,11 +1,16 @@
 // The passes over a batch's rows that NumPy would make in several, or with a branch at each row.
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
 
+#include "array.hpp"
+#include "call.hpp"
 #include "module.hpp"
+#include "multiclass/losses.hpp"
 
 // The baseline of x86-64 has no vector comparison of 64-bit integers, which is the usual type of PyTorch's labels.
 #ifdef __x86_64__
@@ -106,6 +111,17 @@ void mark_top_classes(const Contiguous<const std::int32_t>& labels, const Contig
   }
 }
 
+std::pair<double, double> class_loss(bool logarithmic, Array labels, const Array& matrix, std::optional<Array> weight) {
+  std::vector<Column> chances;
+  for (Array& column : matrix.split(1)) chances.push_back(column.numbers(nullptr));
+  Call call({});
+  const MeanLoss loss =
+      mean_loss(logarithmic ? ClassLoss::neg_log : ClassLoss::squared_error, labels.view_or_numbers(nullptr), chances,
+                weight ? std::optional(weight->amounts(nullptr)) : std::nullopt, call.engine().workers());
+  call.finish(0);
+  return {loss.value, loss.worst_total};
+}
+
 }  // namespace
 
 void bind_rows(nb::module_& module) {
@@ -114,6 +130,8 @@ void bind_rows(nb::module_& module) {
   module.def("compress", compress);
   module.def("mark_top_classes", mark_top_classes<float>, unlocked);
   module.def("mark_top_classes", mark_top_classes<double>, unlocked);
+  module.def("class_loss", class_loss, nb::arg("logarithmic"), nb::arg("labels"), nb::arg("matrix"),
+             nb::arg("weight").none());
 }
 
 }  // namespace scoresweep::detail::python

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "ingest/cells.hpp"
+#include "module.hpp"
 #include "multiclass/names.hpp"
 #include "support/spelling.hpp"
 #include "support/text.hpp"

@@ -15,7 +15,7 @@ void append_object(nb::handle object, std::string& text);
 /// Bytes that are not UTF-8 are spelled out, so that different texts stay different.
 nb::str as_str(const std::string& text);
 
-/// The rules of classes/names.hpp, for arrays.
-void bind_class_names(nb::module_& module);
+/// The Python module that words messages for Python's users.
+inline nb::module_ messages() { return nb::module_::import_("scoresweep._messages"); }
 
 }  // namespace scoresweep::detail::python

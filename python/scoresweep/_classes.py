@@ -67,10 +67,7 @@ def evaluate_classes(
         options["only"] = [*map(class_name, only if np.iterable(only) and not isinstance(only, str) else [only])]
 
     def make_job(own: dict[str, Any]) -> ClassJob:
-        job = ClassJob(own, areas, micro_areas, confusion, curves)
-        if thresholds_from is not None:
-            job.take_thresholds(tables_of(thresholds_from))
-        return job
+        return ClassJob(own, tables_of(thresholds_from), areas, micro_areas, confusion, curves)
 
     if "label" in options or (scores is None and pred is None):
         if scores is not None or classes is not None:

@@ -220,7 +220,7 @@ def _as_frame(labels: Array, models: list[tuple[str, Array]], others: Others) ->
     return options, (list(columns), lambda position, *_: (arrays[position], 0))
 
 
-def tables_of(report: EarlierReport) -> object:
+def tables_of(report: EarlierReport | None) -> object:
     if isinstance(report, str | os.PathLike):
         return json.loads(Path(report).read_bytes())
     return report.tables if isinstance(report, Report) else report

@@ -1,6 +1,7 @@
-"""Rewords the engine's errors, which speak of the command, for callers from Python."""
+"""Rewords the engine's errors and notes, which speak of the command, for callers from Python."""
 
 import difflib
+import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 
@@ -41,8 +42,9 @@ _OPTION = re.compile(r"""
 _LABEL_ERROR = re.compile(r'row [\d,]+: (the label (for .* )?is|column "label" has)')
 
 
+@functools.lru_cache  # many slices may have the same note
 def in_python_terms(message: str) -> str:
-    """With `at="fpr=0.01"` for `--at fpr=0.01`. The native module calls this for each of its errors."""
+    """With `at="fpr=0.01"` for `--at fpr=0.01`. The native module calls this for its errors and notes."""
 
     def as_keyword(found: re.Match[str]) -> str:
         name, value = (found["name"] or "").replace("-", "_"), found["value"]
@@ -56,6 +58,12 @@ def in_python_terms(message: str) -> str:
         return f"{lead}{name}={value}" if is_literal else f'{lead}{name}="{value}"'
 
     return _OPTION.sub(as_keyword, message)
+
+
+def with_report_methods(text: str) -> str:
+    """The native module calls this for a sentence of a report that says how to see more."""
+    methods = {"--all": "to_text(all=True)", "--html": "to_html()", "--out DIR": "to_json()"}
+    return re.sub(rf"(?<= )({'|'.join(methods)})(?= )", lambda found: methods[found[0]], text)
 
 
 def did_you_mean(typed: str, choices: Iterable[str], synonyms: Mapping[str, str] = _SYNONYMS) -> str:

@@ -42,5 +42,4 @@ def monitor(
     keywords = frame_options(dict(options), by=by, weight=weight, group=group)
     if "lower" in keywords:
         name_lower(keywords)
-    earlier = None if thresholds_from is None else tables_of(thresholds_from)
-    return Report(run_on_table(lambda own: MonitorJob(own, earlier), keywords, logs))
+    return Report(run_on_table(lambda own: MonitorJob(own, tables_of(thresholds_from)), keywords, logs))

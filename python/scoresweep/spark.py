@@ -50,8 +50,9 @@ def evaluate(
         raise TypeError(f"df is a {type(df).__name__}, not a Spark DataFrame: use scoresweep.evaluate")
     if "lower" in options:
         name_lower(options)
-    job = _core.BinaryJob(options, None if thresholds_from is None else tables_of(thresholds_from), curves, sketch=True)
+    job = _core.BinaryJob(options, tables_of(thresholds_from), curves, sketch=True)
     rows, names = _narrow(df, _core.columns_used(job, _header_of(df)))
+    options["require"] = None  # only the driver checks gates, which may name the rules of `thresholds_from`
     with ExitStack() as cleanup:
         return Report(_core.coordinate(job, _header_of(df), _Cluster(rows, names, options, cleanup)))
 
@@ -99,15 +100,15 @@ class _Cluster:
         self._layout = layout
         self._keep(self._run(_shuffle, layout).repartition(tasks, "part").sortWithinPartitions("part"))
 
-    def ask(self, order: bytes) -> Iterator[bytes]:
-        return _collect(self._run(_answer, self._layout, order))
+    def ask(self, task: bytes) -> Iterator[bytes]:
+        return _collect(self._run(_answer, self._layout, task))
 
     def count(self, request: bytes) -> Iterator[bytes]:
         return _collect(self._run(_count, self._layout, request, on=self._blocks.coalesce(_MOST_COUNTING_TASKS)))
 
     def _run(self, step: Callable[..., None], *arguments: object, on: DataFrame | None = None) -> DataFrame:
-        task = partial(_task, step, self._options, arguments)
-        return (self._current if on is None else on).mapInArrow(task, from_arrow_schema(_MESSAGES))
+        run = partial(_task, step, self._options, arguments)
+        return (self._current if on is None else on).mapInArrow(run, from_arrow_schema(_MESSAGES))
 
     def _keep(self, messages: DataFrame) -> None:
         """On disk, which leaves the executors' memory to the user's own job."""
@@ -152,8 +153,8 @@ def _shuffle(job: _core.BinaryJob, layout: bytes, batches: _Batches, send: _Send
     _core.shuffle_partition(job, layout, _messages(batches), send)
 
 
-def _answer(job: _core.BinaryJob, layout: bytes, order: bytes, batches: _Batches, send: _Send) -> None:
-    _core.answer_parts(job, layout, order, groupby(_messages(batches), itemgetter(0)), send)
+def _answer(job: _core.BinaryJob, layout: bytes, task: bytes, batches: _Batches, send: _Send) -> None:
+    _core.answer_parts(job, layout, task, groupby(_messages(batches), itemgetter(0)), send)
 
 
 def _count(job: _core.BinaryJob, layout: bytes, request: bytes, batches: _Batches, send: _Send) -> None:

@@ -3,8 +3,8 @@
 
 #include "ingest/labels.hpp"
 #include "ingest/numbers.hpp"
-#include "support/instant.hpp"
 #include "support/spelling.hpp"
+#include "support/times.hpp"
 
 namespace scoresweep::detail {
 namespace {

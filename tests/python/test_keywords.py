@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -89,3 +90,13 @@ def test_options_become_keywords(message, expected):
 def test_the_engines_errors_are_reworded():
     with pytest.raises(ValueError, match="add logits=True"):
         ss.evaluate([0, 1], [-3.0, 2.0], calibration=True)
+
+
+def test_notes_and_hints_name_keywords_and_methods():
+    labels, scores = [0, 1] * 100 + [1], [0.9, 0.1] * 100 + [None]
+    report = ss.evaluate(labels, scores, by={"user": [row // 2 for row in range(201)]}, drop_missing=True)
+    messages = [note["message"] for note in report.notes]
+    assert "ROC-AUC is well below 0.5; if lower scores mean positive, say so with `lower`" in messages
+    assert any(message.startswith("`drop_missing` left out 1 of 201 rows") for message in messages)
+    assert "to_text(all=True)" in report.to_text()
+    assert not re.search(r" --[a-z]", report.to_text())

@@ -17,7 +17,7 @@
 #include "io/formats/arrow_status.hpp"
 #include "io/formats/reader.hpp"
 #include "io/tally/tally_format.hpp"
-#include "rows/scratch_file.hpp"
+#include "rows/extents.hpp"
 #include "support/sorted.hpp"
 
 namespace scoresweep::detail {

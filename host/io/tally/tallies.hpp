@@ -1,7 +1,7 @@
 // Reads tallies: files of the counts at every distinct score.
 #pragma once
 
-#include "io/file_job.hpp"
+#include "io/read_rows.hpp"
 #include "io/tally/tally_format.hpp"
 #include "rows/row_set.hpp"
 

@@ -15,6 +15,8 @@
 namespace scoresweep::detail {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 Type known_score_type(const std::string& name, const std::string& file) {
   if (const std::optional<Type> type = score_type_named(name)) return *type;
   throw InputError(fmt::format("{}: the tally has scores of the unknown type {}", file, in_quotes(name)));
@@ -53,14 +55,14 @@ TallyInfo TallyInfo::describe(const Dataset& schema, std::vector<std::string> po
 
 TallyInfo TallyInfo::parse(const std::string& json, const std::string& file) {
   try {
-    const auto object = nlohmann::json::parse(json);
+    const auto object = Json::parse(json);
     if (const double version = object.at("version"); version != kTallyVersion) {
       throw InputError(fmt::format("{} is a tally of version {}, and this scoresweep reads version {}", file, version,
                                    kTallyVersion),
                        "use a newer scoresweep");
     }
     TallyInfo info;
-    for (const auto& model : object.value("models", nlohmann::json::array())) {
+    for (const auto& model : object.value("models", Json::array())) {
       info.models.push_back(
           {model.at("name"), known_score_type(model.at("score_type"), file), model.value("lower", false)});
     }
@@ -69,13 +71,13 @@ TallyInfo TallyInfo::parse(const std::string& json, const std::string& file) {
     info.weighted = object.value("weighted", info.weighted);
     info.negative_rate = object.value("negative_rate", info.negative_rate);
     return info;
-  } catch (const nlohmann::json::exception& error) {
+  } catch (const Json::exception& error) {
     throw InputError(fmt::format("{}: the {} metadata cannot be read: {}", file, kTallyKey, error.what()));
   }
 }
 
 std::string TallyInfo::json() const {
-  nlohmann::ordered_json object = {{"version", kTallyVersion}};
+  Json object = {{"version", kTallyVersion}};
   for (const Entry& model : models) {
     object["models"].push_back({{"name", model.name}, {"score_type", name_of(model.type)}, {"lower", model.lower}});
   }
@@ -85,7 +87,7 @@ std::string TallyInfo::json() const {
   object["negative_rate"] = negative_rate;
   try {
     return object.dump();
-  } catch (const nlohmann::json::type_error&) {
+  } catch (const Json::type_error&) {
     throw InputError("a tally cannot hold a column name or label that is not UTF-8", "save the input as UTF-8");
   }
 }

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "rows/result_memory.hpp"
+#include "rows/memory_budget.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -17,8 +17,8 @@ template <class Visit>
 void for_each_block(const RowSet& rows, std::int64_t threads, Workers& workers, Visit visit) {
   const std::int64_t size = rows.schema.labels.size;
   const std::vector<Extents> runs = runs_of(rows.extents, kRunRows);
-  const std::vector<Stretch> in_order(1);
-  const std::vector<Stretch>& order = rows.order.empty() ? in_order : rows.order;
+  const std::vector<InputRun> in_order(1);
+  const std::vector<InputRun>& order = rows.order.empty() ? in_order : rows.order;
   std::atomic<std::int64_t> next = 0;
   workers.run(std::min(threads, size / kRunRows + 1), [&](std::int64_t thread, int) {
     RowSet own{runs.empty() ? Dataset{} : rows.schema};
@@ -29,7 +29,7 @@ void for_each_block(const RowSet& rows, std::int64_t threads, Workers& workers, 
       const Dataset& dataset = runs.empty() ? rows.schema : own.load(runs[run], loader, alone);
       const std::int64_t not_loaded = runs.empty() ? 0 : run * kRunRows;
       for (std::int64_t row = run * kRunRows, end = std::min(row + kRunRows, size); row < end;) {
-        const auto after = std::ranges::upper_bound(order, row, {}, &Stretch::first_row);
+        const auto after = std::ranges::upper_bound(order, row, {}, &InputRun::first_row);
         const std::int64_t last = std::min({row + cpu::kBlockRows, end, after == order.end() ? end : after->first_row});
         visit(thread, dataset, cpu::RowRange{row - not_loaded, last - row},
               after[-1].position + row - after[-1].first_row);

@@ -147,7 +147,7 @@ class Predictions:
         truth, guess = (importer.columns(data, 1) for data in columns)
         weight = None if sample_weight is None else importer.column(sample_weight, "sample_weight")
         names = list(map(str, range(classes)))
-        job = ClassJob(options, areas=False, micro_areas=False, confusion=confusion, curves=False)
+        job = ClassJob(options, None, areas=False, micro_areas=False, confusion=confusion, curves=False)
         models = [("y_pred", (), guess)]
         others = weight, (), None, importer.stream, importer.allocate
         with OwnTerms():

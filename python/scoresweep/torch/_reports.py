@@ -62,5 +62,5 @@ class MultilabelReport(Multilabel, _WholeReport):
 
     def __init__(self, num_labels: int, **kwargs: Any) -> None:
         if kwargs.get("ignore_index") is not None:
-            raise ValueError("a report judges whole rows, so it cannot ignore single labels\nleave out ignore_index")
+            raise ValueError("a report evaluates whole rows, so it cannot ignore single labels\nleave out ignore_index")
         super().__init__(num_labels, **kwargs)

@@ -1,4 +1,4 @@
-#include "multiclass/summary.hpp"
+#include "multiclass/results.hpp"
 
 #include <algorithm>
 

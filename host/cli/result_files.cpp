@@ -1,16 +1,23 @@
-#include "cli/curve_file.hpp"
+#include "cli/result_files.hpp"
 
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/file.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cmath>
 #include <optional>
 
 #include <scoresweep/error.hpp>
 
-#include "cli/parquet_draft.hpp"
+#include "cli/earlier_report.hpp"
 #include "report/csv.hpp"
 #include "report/flat_slices.hpp"
+#include "report/json.hpp"
 #include "report/unicode.hpp"
 #include "support/text.hpp"
 
@@ -58,8 +65,8 @@ class CurveKeys {
 
 class CsvCurves : public CurveFile {
  public:
-  CsvCurves(Draft& draft, Workers& workers)
-      : stream_([&draft](std::string_view bytes) { draft.write(bytes); }, workers) {}
+  CsvCurves(PendingFile& file, Workers& workers)
+      : stream_([&file](std::string_view bytes) { file.write(bytes); }, workers) {}
 
   void write(const CurvePiece& piece) override {
     Text keys;
@@ -97,7 +104,7 @@ class CsvCurves : public CurveFile {
 
 class ParquetCurves : public CurveFile {
  public:
-  explicit ParquetCurves(Draft& draft) : file_(draft) {}
+  explicit ParquetCurves(PendingFile& file) : file_(file) {}
 
   void write(const CurvePiece& piece) override {
     constexpr std::int64_t kBatchPoints = 1 << 14;
@@ -135,12 +142,62 @@ class ParquetCurves : public CurveFile {
     file_.open(fields);
   }
 
-  ParquetDraft file_;
+  PendingParquet file_;
   std::unique_ptr<CurveKeys> keys_;
   std::array<std::vector<double>, kNumbers> numbers_;
 };
 
+PendingFile& claim(OutputFiles& outputs, const std::filesystem::path& path) {
+  if (lower_case(path.extension().string()) == ".parquet") return outputs.add(path);
+  throw InputError(fmt::format("--save-tally {}: a tally is a Parquet file", path.string()),
+                   "end its name with .parquet");
+}
+
 }  // namespace
+
+ReportFolder::ReportFolder(OutputFiles& outputs, std::filesystem::path folder,
+                           std::span<const std::string_view> expected)
+    : outputs_(outputs), folder_(std::move(folder)) {
+  outputs_.make_folder(folder_);
+  json_ = &outputs_.add(folder_ / "report.json");
+  for (const std::string_view table : expected) csv(table);
+  retire_earlier_tables();
+}
+
+ReportFolder::~ReportFolder() {
+  if (lock_ >= 0) close(lock_);
+}
+
+void ReportFolder::retire_earlier_tables() {
+  for (const std::string& table : read_table_names(json_->named())) outputs_.retire(csv_path(table));
+}
+
+void ReportFolder::write(const Report& report, Workers& workers) {
+  PendingFile* file = json_;
+  TextStream stream([&file](std::string_view bytes) { file->write(bytes); }, workers);
+  write_json(report, stream);
+  const auto write_table = [&](const Table& table) {
+    file = &csv(table.name());
+    write_csv(table, stream);
+  };
+  for (const Table& table : report.tables) write_table(table);
+  write_table(report.notes_table());
+
+  // Some network file systems have no locks, which must not stop a run that is alone.
+  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  TEMP_FAILURE_RETRY(flock(lock_, LOCK_EX));
+  retire_earlier_tables();
+}
+
+std::filesystem::path ReportFolder::csv_path(std::string_view table) const {
+  return folder_ / fmt::format("{}.csv", table);
+}
+
+PendingFile& ReportFolder::csv(std::string_view table) {
+  PendingFile*& file = tables_[std::string(table)];
+  if (file == nullptr) file = &outputs_.add(csv_path(table));
+  return *file;
+}
 
 std::unique_ptr<CurveFile> make_curve_file(OutputFiles& outputs, const std::filesystem::path& path, Workers& workers) {
   const std::string extension = lower_case(path.extension().string());
@@ -148,6 +205,26 @@ std::unique_ptr<CurveFile> make_curve_file(OutputFiles& outputs, const std::file
   if (extension == ".parquet") return std::make_unique<ParquetCurves>(outputs.add(path));
   throw InputError(fmt::format("--curves {}: the name does not say which format to write", path.string()),
                    "end it with .csv or .parquet");
+}
+
+TallyFile::TallyFile(OutputFiles& outputs, const std::filesystem::path& path) : file_(claim(outputs, path)) {}
+
+void TallyFile::write(const TallyInfo& info, const TallyPiece& piece) {
+  using enum ParquetWriter::Kind;
+  if (!file_.is_open()) {
+    const bool wide = std::ranges::count(info.models, Type::float64, &TallyInfo::Entry::type) > 0;
+    std::vector<ParquetWriter::Field> fields = {{"model", text}};
+    for (const auto& [column, value] : piece.slice) fields.push_back({column, text});
+    fields.insert(
+        fields.end(),
+        {{"score", wide ? float64 : float32}, {"rows", int64}, {"positives", float64}, {"negatives", float64}});
+    file_.open(fields, {{std::string(kTallyKey), info.json()}});
+  }
+  using Text = std::optional<std::string_view>;
+  std::vector<ParquetWriter::Values> columns = {Text(piece.model.name)};
+  for (const auto& [column, value] : piece.slice) columns.emplace_back(Text(value));
+  columns.insert(columns.end(), {piece.score, piece.rows, piece.positives, piece.negatives});
+  file_.write(std::ssize(piece.score), columns);
 }
 
 }  // namespace scoresweep::detail

@@ -1,4 +1,4 @@
-// How dates, times and periods are spelled as slices and classes.
+// Dates and times: parses ISO 8601, and spells dates, timestamps and periods as slices and classes.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,15 @@
 #include <string_view>
 
 namespace scoresweep::detail {
+
+/// Nanoseconds since 1970.
+using Instant = __int128;
+
+/// The whole of `text` as an ISO 8601 date, or date and time. A time without an offset is in UTC.
+std::optional<Instant> instant_in(std::string_view text);
+
+/// Whether `text` starts with a date such as 12/30/2026 or 2027.1.9, whose bytes do not give its order.
+bool is_unsortable_date(std::string_view text);
 
 /// Appends the day of a time since 1970, as in 2027-01-02.
 void append_date(std::int64_t ticks, std::int64_t ticks_a_day, std::string& out);

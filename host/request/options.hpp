@@ -1,4 +1,4 @@
-// What the command and the Python package both take, beyond the options of a request and of a selection.
+// Options as users type them, which the command and the Python package share. Those of a request are public.
 #pragma once
 
 #include <cstdint>

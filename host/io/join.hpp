@@ -1,9 +1,9 @@
-// Reading for --join.
+// Reads inputs side by side for --join: a hash join on their ids.
 #pragma once
 
 #include "ingest/ingest.hpp"
-#include "io/file_job.hpp"
 #include "io/formats/reader.hpp"
+#include "io/read_rows.hpp"
 
 namespace scoresweep::detail {
 
