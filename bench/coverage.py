@@ -1,6 +1,6 @@
 """Simulates how often 95% intervals cover the truth, and how often equally good models are called different.
 
-./dev python bench/coverage.py [--trials 1000] [--replicates 499] [--widths] [CASE ...]
+./dev python bench/coverage.py [--trials 2000] [--replicates 199] [--widths] [CASE ...]
 
 The exit status is 1 if an interval covers less than 93%, or equal models differ more than 7% of the time, by more than
 the chance of so many trials explains.
@@ -9,6 +9,7 @@ the chance of so many trials explains.
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,14 +17,15 @@ from typing import Any
 
 import numpy as np
 import scoresweep as ss
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 from scipy.stats import norm
 
 LEAST_COVERAGE = 0.93
 MOST_REJECTIONS = 0.07
 THRESHOLDS = np.arange(12, -10, -1 / 1024)
 
-Truths = dict[str, tuple[str, float]]  # by the title of a column: the metric and its true value
+# By the title of a column: the metric, and its true value or how that follows from the report.
+Truths = dict[str, tuple[str, float | Callable[[Any], float]]]
 
 
 def average_precision(recall: np.ndarray, fpr: np.ndarray, prevalence: float) -> float:
@@ -83,13 +85,19 @@ class Binary:
             options["prevalence"] = self.scenario
         if self.slice_share:
             options["by"] = {"in": (random.random(rows) < self.slice_share).astype(int)}
-        return ss.evaluate(labels, scores, at=[f"threshold={self.threshold}", f"fpr={self.fpr}", "max-f1"], **options)
+        return ss.evaluate(labels, scores, at=self.rules(), **options)
+
+    def rules(self) -> list[str]:
+        return [f"threshold={self.threshold}", f"fpr={self.fpr}", "max-f1"]
+
+    def prevalence(self) -> float:
+        return self.scenario or self.positives / (self.positives + self.negatives)
 
     def counts(self, row: dict[str, Any]) -> bool:
         return (row["slice"], row.get("scenario")) == ({"in": "1"} if self.slice_share else {}, self.scenario)
 
     def truths(self) -> Truths:
-        prevalence = self.scenario or self.positives / (self.positives + self.negatives)
+        prevalence = self.prevalence()
         edges = np.arange(12, -10, -self.tie_width) - self.tie_width / 2 if self.tie_width else THRESHOLDS
         recall, fpr = norm.sf(edges - self.separation), norm.sf(edges)
         precision = precision_of(recall, fpr, prevalence)
@@ -105,6 +113,34 @@ class Binary:
             "balanced": ("balanced_accuracy" + at, (typed_recall + 1 - typed_fpr) / 2),
             "recall at FPR": (f"recall@fpr={self.fpr}", recall[fpr <= self.fpr].max()),
             "best F1": ("f1@max-f1", np.max(2 * precision * recall / (precision + recall))),
+        }
+
+
+@dataclass(frozen=True)
+class Budget(Binary):
+    """The same models, where a share of the rows may be flagged."""
+
+    flag_rate: float = 0.1
+
+    def rules(self) -> list[str]:
+        return [f"flag-rate={self.flag_rate}"]
+
+    def flagged(self, threshold: Any) -> Any:
+        return self.prevalence() * norm.sf(threshold - self.separation) + (1 - self.prevalence()) * norm.sf(threshold)
+
+    def flagged_by_choice(self, report: Any) -> float:
+        chosen = next(row["threshold"] for row in report.points if self.counts(row))
+        return 0 if chosen is None else self.flagged(chosen)
+
+    def truths(self) -> Truths:
+        threshold = np.interp(self.flag_rate, self.flagged(THRESHOLDS), THRESHOLDS)
+        recall, fpr = norm.sf(threshold - self.separation), norm.sf(threshold)
+        at = f"@flag-rate={self.flag_rate}"
+        return {
+            "recall": ("recall" + at, recall),
+            "FPR": ("fpr" + at, fpr),
+            "precision": ("precision" + at, precision_of(recall, fpr, self.prevalence())),
+            "flag rate": ("flag_rate" + at, self.flagged_by_choice),
         }
 
 
@@ -141,6 +177,59 @@ class Classes:
 
 
 @dataclass(frozen=True)
+class ClassLosses(Classes):
+    """The same scores, read as logits."""
+
+    def evaluate(self, random: np.random.Generator, **options: Any) -> Any:
+        return super().evaluate(random, logits=True, **options)
+
+    def truths(self) -> Truths:
+        """From so many rows of the first class that their chance is a fiftieth of a test set's."""
+        truth = np.eye(self.classes)[0]
+        noise = np.random.default_rng(0).normal(size=(2500 * self.rows, self.classes))
+        logs = log_softmax(noise + self.separation * truth, axis=1)
+        return {
+            "Brier": ("brier@all", np.square(np.exp(logs) - truth).sum(1).mean()),
+            "log loss": ("log_loss@all", -logs[:, 0].mean()),
+        }
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Independent labels of one prevalence, each with normal scores."""
+
+    rows: int
+    labels: int
+    prevalence: float
+    separation: float
+    threshold: float
+
+    def evaluate(self, random: np.random.Generator, **options: Any) -> Any:
+        marks = random.random((self.rows, self.labels)) < self.prevalence
+        noise = related_noise(random, 0.5, lambda random: random.normal(size=marks.shape))
+        scores = {model: values + self.separation * marks for model, values in noise.items()}
+        return ss.evaluate_classes(marks, scores, threshold=self.threshold, **options)
+
+    def counts(self, row: dict[str, Any]) -> bool:
+        return True
+
+    def truths(self) -> Truths:
+        recall, fpr = norm.sf(self.threshold - self.separation), norm.sf(self.threshold)
+        missed, alarms = self.prevalence * (1 - recall), (1 - self.prevalence) * fpr
+        positive = 1 - (1 - self.prevalence) ** self.labels
+        flagged = 1 - (1 - self.prevalence * recall - alarms) ** self.labels
+        any_fpr = 1 - (1 - fpr) ** self.labels
+        caught = flagged - (1 - positive) * any_fpr
+        return {
+            "any recall": ("any_recall", caught / positive),
+            "any FPR": ("any_fpr", any_fpr),
+            "any precision": ("any_precision", caught / flagged),
+            "Hamming loss": ("hamming_loss", missed + alarms),
+            "accuracy": ("accuracy", (1 - missed - alarms) ** self.labels),
+        }
+
+
+@dataclass(frozen=True)
 class Calibrated:
     """Balanced classes, with logits that are too large by a factor."""
 
@@ -170,7 +259,7 @@ class Calibrated:
         }
 
 
-CASES: dict[str, Binary | Classes | Calibrated] = {
+CASES: dict[str, Binary | Classes | Labels | Calibrated] = {
     "50 positives": Binary(50, 200),
     "50, ties": Binary(50, 200, tie_width=0.5),
     "50, weights": Binary(50, 200, weight_spread=0.5),
@@ -186,10 +275,17 @@ CASES: dict[str, Binary | Classes | Calibrated] = {
     "10 groups": Binary(200, 800, group_rows=100),
     "slice of 10 positives": Binary(500, 2000, slice_share=0.02),
     "nearly identical": Binary(1000, 4000, correlation=0.999),
+    "flag rate, 50 positives": Budget(50, 200),
+    "flag rate, 5,000 positives": Budget(5000, 20_000),
+    "flag rate, weights": Budget(50, 200, weight_spread=0.5),
+    "flag rate, prevalence 0.001": Budget(500, 2000, 2.5, scenario=0.001, flag_rate=0.002),
     "5 classes of 50": Classes(250, 5),
     "20 classes of 20": Classes(400, 20, 3),
     "100 classes of 10": Classes(1000, 100, 3),
     "4 classes, 99% right": Classes(200, 4, 4),
+    "losses over 5 classes": ClassLosses(500, 5),
+    "4 labels": Labels(500, 4, 0.1, 2, 1.5),
+    "4 labels, few mistakes": Labels(500, 4, 0.03, 5.5, 3.1),
     "calibrated": Calibrated(2000, 1),
     "overconfident": Calibrated(2000, 1.5),
 }
@@ -211,14 +307,15 @@ def run_trial(name: str, replicates: int, trial: int) -> np.ndarray:
     own = {row["metric"]: row for row in report.intervals if row["model"] == "a" and case.counts(row)}
     paired = {row["metric"]: row for row in report.comparisons if case.counts(row)}
 
-    def judge(row: dict[str, Any] | None, truth: float) -> tuple[float, float]:
+    def covers_and_width(row: dict[str, Any] | None, truth: float) -> tuple[float, float]:
         if row is None or row["low"] is None:
             return np.nan, np.nan
         return row["low"] - 1e-9 <= truth <= row["high"] + 1e-9, row["high"] - row["low"]
 
     found = []
     for metric, truth in truths_of(name).values():
-        (covers, width), (covers_zero, paired_width) = judge(own.get(metric), truth), judge(paired.get(metric), 0)
+        covers, width = covers_and_width(own.get(metric), truth(report) if callable(truth) else truth)
+        covers_zero, paired_width = covers_and_width(paired.get(metric), 0)
         found.append([covers, 1 - covers_zero, width, paired_width])
     return np.array(found)
 
@@ -235,8 +332,8 @@ def print_tables(title: str, figures: dict[str, np.ndarray], spec: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", nargs="*", metavar="CASE", help="the start of a case's name; by default, all")
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--replicates", type=int, default=499)
+    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--replicates", type=int, default=199)
     parser.add_argument("--widths", action="store_true", help="also print the mean widths")
     options = parser.parse_args()
     means = {}

@@ -24,7 +24,6 @@ add_library(scoresweep
   binary/flips.cpp
   binary/intervals.cpp
   binary/notes.cpp
-  binary/redrawn.cpp
   binary/resolution.cpp
   binary/row_costs.cpp
   binary/tables.cpp
@@ -60,7 +59,7 @@ add_library(scoresweep
   multiclass/losses.cpp
   multiclass/names.cpp
   multiclass/notes.cpp
-  multiclass/redrawn.cpp
+  multiclass/replicates.cpp
   multiclass/results.cpp
   multiclass/sweeps.cpp
   multiclass/tables.cpp
@@ -77,6 +76,7 @@ add_library(scoresweep
   rows/row_set.cpp
   rows/row_store.cpp
   rows/slice_order.cpp
+  rows/unit_weights.cpp
   support/buffer.cpp
   support/memory.cpp
   support/spelling.cpp
@@ -86,12 +86,11 @@ add_library(scoresweep
   uncertainty/add_intervals.cpp
   uncertainty/bootstrap/buckets.cpp
   uncertainty/bootstrap/limits.cpp
-  uncertainty/bootstrap/redrawn_sweeps.cpp
+  uncertainty/bootstrap/replicate_sweeps.cpp
   uncertainty/bootstrap/replicates.cpp
   uncertainty/bootstrap/score_cells.cpp
   uncertainty/estimates.cpp
   uncertainty/estimator.cpp
-  uncertainty/redrawn_estimates.cpp
 )
 add_library(scoresweep::scoresweep ALIAS scoresweep)
 target_include_directories(scoresweep

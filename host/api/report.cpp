@@ -31,7 +31,8 @@ std::vector<ModelValue> values_of(const std::vector<Table>& tables, std::string_
     for (std::int64_t row = 0; row < table.size(); ++row) {
       const bool in_scenario = !table.has("scenario") || table.number(row, "scenario") == scenario;
       if (in_scenario && table.slice(row).empty() && (model.empty() || table.text(row, "model") == model) &&
-          detail::meaning_of(detail::where_of(table, row)) == meaning) {
+          detail::meaning_of(detail::MetricName::of_cell(table.name(), field, detail::where_of(table, row)).where) ==
+              meaning) {
         found.push_back({table.text(row, "model"), table.number(row, field), !table.range(row, field)});
       }
     }

@@ -9,6 +9,7 @@
 #include "engine/measure_rows.hpp"
 #include "rows/dataset_checks.hpp"
 #include "rows/downloads.hpp"
+#include "rows/unit_weights.hpp"
 #include "uncertainty/add_intervals.hpp"
 
 namespace scoresweep::detail {
@@ -44,12 +45,16 @@ void add_flips(Report& report, const std::shared_ptr<const Results>& results, co
 
 Report evaluate_binary(Engine& engine, std::span<const RowSet> rows, const Request& request, CountScores count) {
   const RowSet& first = rows.front();
-  if (request.at) {
-    refuse_guarantees(*request.at, first.schema.weights && !first.schema.weights->are_counts,
-                      first.schema.groups.has_value());
-  }
-  check_row_costs(request, first.schema.costs.has_value());
   if (first.in_memory()) check_shape(first.schema);
+  const std::span<const Rule> rules = request.at ? *request.at : std::span<const Rule>();
+  const bool counts_matter = request.uncertainty.has_intervals() || std::ranges::any_of(rules, is_guarantee);
+  if (rows.size() == 1 && first.in_memory() && are_unmarked_counts(first.schema.weights, counts_matter, first.stream)) {
+    RowSet counted = first;
+    counted.schema.weights = {first.schema.weights.value_or(Weights{}).values, true};
+    return evaluate_binary(engine, counted, request);
+  }
+  refuse_guarantees(rules, first.schema.weights && !first.schema.weights->are_counts, first.schema.groups.has_value());
+  check_row_costs(request, first.schema.costs.has_value());
   if (request.cost && first.schema.costs) return evaluate_with_row_costs(engine, first, request);
   const Device device =
       first.in_memory() ? engine.device_for_whole(first.schema, first.stream) : engine.device_for(first.schema);
@@ -59,8 +64,8 @@ Report evaluate_binary(Engine& engine, std::span<const RowSet> rows, const Reque
   std::vector<Slice> lost;
   if (first.dropped_any()) lost = note_lost_slices(first.schema.slicings, results->slices, report.notes);
   if (const Uncertainty& uncertainty = results->common().plan().request().uncertainty; uncertainty.is_asked()) {
-    BinaryIntervals intervals(engine, device, *results, rows, std::move(count));
-    add_intervals(report, uncertainty, intervals, engine.workers(), engine.memory(), std::move(lost));
+    const auto source = binary_intervals(engine, device, *results, rows, std::move(count));
+    add_intervals(report, uncertainty, *source, engine, first, std::move(lost));
   }
   add_flips(report, results, first, engine.workers());
   if (first.input) first.input->add_to(report);

@@ -149,7 +149,9 @@ class LayoutPlanner {
  public:
   void add(PartitionSummary summary, Slices::Ids slice_ids) {
     if (summary.observed.rows_kept == 0) return;
+    const bool are_counts = summary.schema.weights && summary.schema.weights->are_counts;
     if (ends_.empty()) layout_.schema = std::move(summary.schema);
+    if (layout_.schema.weights) layout_.schema.weights->are_counts &= are_counts;
     layout_.partitions.push_back({summary.checksum, rows(), std::move(slice_ids)});
     ends_.push_back(rows() + summary.observed.rows_kept);
     units_.add(summary.units);

@@ -193,6 +193,7 @@ RowSet LabelCoverage::finish(RowSet labelled) const {
     }
     for (const auto& [slice, count] : counted[slicing]) {
       if (count.unlabelled < count.rows) continue;
+      input.unlabelled[slice] = count.rows;
       input.notes.push_back({.message = "no row has a label, so the tables leave the slice out", .slice = slice});
     }
   }

@@ -11,6 +11,7 @@
 
 #include "ingest/lists.hpp"
 #include "metrics/values.hpp"
+#include "rows/unit_weights.hpp"
 #include "support/text.hpp"
 
 namespace scoresweep::detail {
@@ -314,7 +315,7 @@ void Ingest::append(const Binding& binding, Scratch& scratch) {
   const auto store = [&](auto& dataset) {
     const CellBatch& batch = scratch.filter.batch();
     if (const bool counted = !binding.counts.empty(); binding.weight || counted)
-      dataset.weights = Weights{column(scratch.weights), counted};
+      dataset.weights = Weights{column(scratch.weights), counted || are_zeros_and_ones(column(scratch.weights))};
     dataset.slicings = slices_.encode(binding.by, batch, rows, scratch.slices);
     if (binding.group) {
       groups_->encode(batch.columns[binding.group->slot], rows, scratch.groups, scratch.group_ids);

@@ -27,10 +27,19 @@ MetricName MetricName::parse(std::string_view typed) {
   return {std::string(trim(typed.substr(0, mark))), limit ? limit_text(*limit) : std::string(where)};
 }
 
+MetricName MetricName::of_cell(std::string_view table, std::string_view column, std::string where) {
+  const MetricName over_all{std::string(column), "all"};
+  return table == "overall" && over_all.tables() == kOverallTable ? over_all
+                                                                  : MetricName{over_all.column, std::move(where)};
+}
+
 Tables MetricName::tables() const {
   const Metric* metric = find_metric(column);
   if (metric == nullptr) return 0;
-  if (where.empty()) return metric->tables & (kSummary | kOverallTable | kCalibration);
+  if ((metric->tables & kCalibration) != 0) {
+    return metric->tables & (where.empty() ? kCalibration : lower_case(where) == "all" ? kOverallTable : 0);
+  }
+  if (where.empty()) return metric->tables & (kSummary | kOverallTable);
   if (parse_number(where)) return metric->tables & (kPartialRoc | kPartialPr);
   if (where.starts_with("class=")) return metric->tables & kClasses;
   return metric->tables & (std::ranges::count(kAverageNames, lower_case(where)) > 0 ? kAverages : kPoints);

@@ -17,10 +17,12 @@ constexpr auto kAverageNames = std::to_array<std::string_view>({"macro", "micro"
 
 struct MetricName {
   std::string column;
-  std::string where{};  ///< empty, or a rule, limit, class or average
+  std::string where{};  ///< empty, or a rule, limit, class or average; or `all`, for a loss over all classes
 
   /// Spells a limit as `where_of` does.
   static MetricName parse(std::string_view typed);
+  /// Of a cell in a row with this `where`. The plain names of the losses in `overall` are taken by `calibration`.
+  static MetricName of_cell(std::string_view table, std::string_view column, std::string where);
 
   [[nodiscard]] std::string text() const { return where.empty() ? column : column + '@' + where; }
   /// The tables that have this column and rows of this kind. Empty if there is no such metric.

@@ -89,8 +89,9 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {"top_accuracy", kOverallTable, "top accuracy", percent, higher, detail, {}, kNeedsTop},
 
     // Of probabilities: calibration.hpp.
-    {"brier", kCalibration, "Brier", decimal, lower, headline, &Calibration::brier, kNeedsCalibration},
-    {"log_loss", kCalibration, "log loss", decimal, lower, detail, &Calibration::log_loss, kNeedsCalibration},
+    {"brier", kCalibration | kOverallTable, "Brier", decimal, lower, headline, &Calibration::brier, kNeedsCalibration},
+    {"log_loss", kCalibration | kOverallTable, "log loss", decimal, lower, detail, &Calibration::log_loss,
+     kNeedsCalibration},
     {"normalized_entropy", kCalibration, "normalized entropy", decimal, lower, detail, &Calibration::normalized_entropy,
      kNeedsCalibration},
     {"ece", kCalibration, "ECE", decimal, lower, headline, &Calibration::ece, kNeedsCalibration},

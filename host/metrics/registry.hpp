@@ -76,8 +76,8 @@ struct Metric {
 std::span<const Metric> all_metrics();
 /// Null if there is none, as for a table's keys.
 const Metric* find_metric(std::string_view name);
-/// Whether a column of a table is what its name means to a gate. In `overall`, `brier` is not: that name is taken by
-/// the top class's, in `calibration`.
+/// Whether the cells of a column have names in this table. Those of `grid` have none, though it has the columns of
+/// `points`.
 bool is_named_in(std::string_view table, std::string_view column);
 /// For a name in the source. Throws std::logic_error if it is not declared.
 const Metric& metric_named(std::string_view name);

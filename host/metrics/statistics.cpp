@@ -1,5 +1,7 @@
 #include "metrics/statistics.hpp"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <boost/math/distributions/beta.hpp>
 #include <boost/math/distributions/normal.hpp>
@@ -74,13 +76,11 @@ class MeanOfBetas {
 };
 
 /// Of n values, the share q lies at number q·(n + 1).
-double percentile(std::span<double> values, double share) {
-  const double place = std::clamp(share * (values.size() + 1.0) - 1, 0.0, values.size() - 1.0);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
-  std::ranges::nth_element(values, below);
-  if (place == std::floor(place)) return *below;
-  const double above = *std::min_element(below + 1, values.end());
-  return above == *below ? above : std::lerp(*below, above, place - std::floor(place));
+double percentile(const std::vector<double>& sorted, double share) {
+  const double place = std::clamp(share * (sorted.size() + 1.0) - 1, 0.0, sorted.size() - 1.0);
+  const double below = sorted[static_cast<std::size_t>(place)];
+  const double above = sorted[static_cast<std::size_t>(std::ceil(place))];
+  return above == below ? above : std::lerp(below, above, place - std::floor(place));
 }
 
 }  // namespace
@@ -143,10 +143,12 @@ Interval posterior_interval(Counts flagged, Counts total, double level) {
           "posterior"};
 }
 
-Interval percentile_interval(std::span<double> replicates, double level) {
+Interval percentile_interval(std::vector<double> replicates, double level) {
+  std::erase_if(replicates, [](double value) { return std::isnan(value); });
   if (replicates.size() < 2) return {.method = "bootstrap"};
-  const auto fewer = std::min(std::ranges::count_if(replicates, [](double value) { return value <= 0; }),
-                              std::ranges::count_if(replicates, [](double value) { return value >= 0; }));
+  hwy::VQSort(replicates.data(), replicates.size(), hwy::SortAscending());
+  const auto zeros = std::ranges::equal_range(replicates, 0.0);
+  const auto fewer = std::min(zeros.end() - replicates.begin(), replicates.end() - zeros.begin());
   return {percentile(replicates, tail_of(level)), percentile(replicates, 1 - tail_of(level)), "bootstrap",
           std::min(2 * (fewer + 1.0) / (replicates.size() + 1.0), 1.0)};
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "metrics/sweep.hpp"
 
@@ -39,8 +40,8 @@ Interval wilson_interval(double hits, double trials, double level);
 /// Of balanced accuracy, with a flat prior on the accuracy of each class (Brodersen et al., 2010). It holds the value.
 Interval posterior_interval(Counts flagged, Counts total, double level);
 
-/// Reorders the replicates, of which none is NaN.
-Interval percentile_interval(std::span<double> replicates, double level);
+/// Leaves out the replicates that are NaN.
+Interval percentile_interval(std::vector<double> replicates, double level);
 
 /// Replaces each p-value with Holm's adjustment of it.
 void adjust_by_holm(std::span<double*> p_values);

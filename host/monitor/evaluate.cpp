@@ -57,7 +57,7 @@ class Monitor {
         rows_(rows),
         results_(results),
         report_(report),
-        is_weighted_(rows.schema.weights && !columns.weighs_only_labels),
+        is_weighted_(rows.schema.weights && !rows.schema.weights->are_counts && !columns.weighs_only_labels),
         traffic_(rows, is_weighted_, engine.workers()),
         unweighted_(rows, false, engine.workers()) {
     if (columns.has_labels) count_labels();

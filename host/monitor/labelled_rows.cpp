@@ -7,6 +7,7 @@
 #include "metrics/values.hpp"
 #include "rows/row_set.hpp"
 #include "rows/row_store.hpp"
+#include "rows/unit_weights.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail {
@@ -129,7 +130,8 @@ std::optional<RowSet> LabelledRows::gather(std::size_t model, bool only_referenc
     if (labels.empty()) return;
     Dataset piece{column(labels), {schema.models[model]}};
     piece.models.front().scores = {scores.data(), type, std::ssize(labels)};
-    if (part.weights || !layout_.stratum_of.empty()) piece.weights = Weights{column(weights)};
+    if (part.weights || !layout_.stratum_of.empty())
+      piece.weights = Weights{column(weights), are_zeros_and_ones(column(weights))};
     for (const std::vector<std::int32_t>& own : slice_ids) piece.slicings.push_back({column(own), {}});
     if (part.groups) piece.groups = Groups{column(groups)};
     store->append(piece, {position});  // so that no interval depends on the pace of the threads that read

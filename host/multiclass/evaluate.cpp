@@ -2,6 +2,7 @@
 
 #include "multiclass/intervals.hpp"
 #include "rows/downloads.hpp"
+#include "rows/unit_weights.hpp"
 #include "uncertainty/add_intervals.hpp"
 
 namespace scoresweep {
@@ -167,6 +168,9 @@ Report evaluate_classes(Engine& engine, const RowSet& rows, ClassRequest request
   check_shape(dataset, request);
   std::vector<Rule> rules = request.at;
   if (request.threshold_rule) rules.push_back(*request.threshold_rule);
+  const bool counts_matter = request.uncertainty.has_intervals() || std::ranges::any_of(rules, is_guarantee);
+  if (dataset.weights && are_unmarked_counts(dataset.weights, counts_matter, rows.stream))
+    dataset.weights->are_counts = true;
   refuse_guarantees(rules, dataset.weights && !dataset.weights->are_counts, dataset.groups.has_value());
   respell_classes(dataset, request.uncertainty.require);
   const Device device = device_for(engine, dataset);
@@ -179,8 +183,8 @@ Report evaluate_classes(Engine& engine, const RowSet& rows, ClassRequest request
     std::vector<Slice> lost;
     if (rows.dropped_any()) lost = note_lost_slices(dataset.slicings, results->slices, report.notes);
     if (request.uncertainty.is_asked()) {
-      ClassIntervals interval_source(engine, device, dataset, rows.order, *results);
-      add_intervals(report, request.uncertainty, interval_source, engine.workers(), engine.memory(), std::move(lost));
+      const auto source = class_intervals(engine, device, dataset, rows, *results);
+      add_intervals(report, request.uncertainty, *source, engine, rows, std::move(lost));
     }
     if (rows.input) rows.input->add_to(report);
     return report;

@@ -213,7 +213,7 @@ bool matters_in_slices(const Table& comparisons, Row row, const Uncertainty& ask
 }
 
 /// Adds the verdict on the slices, and returns the rows where they are worse, the clearest first.
-std::vector<Row> judge_slices(Document& document, const Table& comparisons, const Uncertainty& asked) {
+std::vector<Row> add_slice_verdict(Document& document, const Table& comparisons, const Uncertainty& asked) {
   std::vector<Row> worse;
   std::vector<std::string_view> covered;
   std::int64_t tests = 0;
@@ -287,6 +287,7 @@ std::string in_words(std::string_view metric) {
   const std::string_view title = metric_named(name.column).title;
   const Tables tables = name.tables();
   if (name.where.empty()) return std::string(title);
+  if (tables == kOverallTable) return fmt::format("{}, all classes", title);
   if (tables == kAverages) return fmt::format("{} {}", name.where, title);
   if (const Figure limit = parse_number(name.where)) {
     return tables == kPartialPr    ? fmt::format("{} PR area from {} recall", title, plain_percent(limit))
@@ -307,7 +308,7 @@ void lead_with_verdict(Document& answer, const Report& report, const Uncertainty
   const std::vector<Row> rows = main_rows(*comparisons, asked, Length::readable);
   Document verdict{Heading{headline(*comparisons, rows, asked)}};
   add_sentences(verdict, *comparisons, rows, asked, false);
-  judge_slices(verdict, *comparisons, asked);
+  add_slice_verdict(verdict, *comparisons, asked);
   answer.front() = Paragraph{std::get<Heading>(answer.front()).text + '.'};
   answer.insert(answer.begin(), verdict.begin(), verdict.end());
 }
@@ -323,7 +324,7 @@ void add_comparisons(Document& document, const Report& report, const Uncertainty
   add_sentences(document, *comparisons, main, asked, rows == main);
   document.emplace_back(differences(*comparisons, rows, asked));
   if (length != Length::complete) {
-    const std::vector<Row> worse = judge_slices(document, *comparisons, asked);
+    const std::vector<Row> worse = add_slice_verdict(document, *comparisons, asked);
     if (!worse.empty()) document.emplace_back(differences(*comparisons, worse, asked));
   }
   add_omissions(document, {{std::ssize(rows), comparisons->size(), "comparison"}});

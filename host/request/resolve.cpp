@@ -91,7 +91,7 @@ std::optional<std::string> add_row(Request& request, const MetricName& name, Tab
 }
 
 std::optional<std::string> add_row(ClassRequest& request, const MetricName& name, Tables tables) {
-  if (tables != kPoints) return tables == kAverages ? meaning_of(name.where) : name.where;
+  if (tables != kPoints) return tables == kClasses ? name.where : meaning_of(name.where);
   const std::size_t end = name.where.find("@class=");
   if (end == std::string::npos) return std::nullopt;
   return add_rule(request.at, name.where.substr(0, end)) + name.where.substr(end);

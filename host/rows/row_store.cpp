@@ -31,17 +31,24 @@ std::int64_t working_bytes_of_classes(const ClassDataset& piece, Device device) 
   return working_bytes(one_class, device) + kForCounting + most;
 }
 
+/// Weights are counts only if those of every piece are.
+void merge_weights(std::optional<Weights>& all, const std::optional<Weights>& piece) {
+  if (all && piece) all->are_counts &= piece->are_counts;
+}
+
 }  // namespace
 
 void RowStore::append(const Dataset& piece, Rank rank) {
   std::unique_lock planning(planning_);
   if (columns_.empty()) rows_.schema = piece;
+  merge_weights(rows_.schema.weights, piece.weights);
   add(columns_of(piece), working_bytes(piece, device_), rank, planning);
 }
 
 void RowStore::append(const ClassDataset& piece, Rank rank) {
   std::unique_lock planning(planning_);
   if (columns_.empty()) rows_.classes = piece;
+  if (rows_.classes) merge_weights(rows_.classes->weights, piece.weights);
   add(columns_of(piece), working_bytes_of_classes(piece, device_), rank, planning);
 }
 

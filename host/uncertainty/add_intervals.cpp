@@ -4,25 +4,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include <scoresweep/error.hpp>
 
-#include <map>
 #include "support/memory.hpp"
 #include "support/record_table.hpp"
 #include "support/text.hpp"
-#include "uncertainty/estimator.hpp"
 
 namespace scoresweep::detail {
 namespace {
-
-/// What the rows of the three tables refer to.
-struct Storage {
-  EstimateIndex estimate_index;
-  Uncertainty asked;
-  std::vector<Slice> lost_slices;
-};
 
 struct KeyedRow {
   std::string_view model;
@@ -44,11 +36,20 @@ struct GateRow : KeyedRow {
   std::optional<std::int64_t> slices_skipped{};
 };
 
-class IntervalTables {
- public:
-  IntervalTables(std::shared_ptr<const Storage> storage, const IntervalResults& results,
-                 std::optional<std::size_t> baseline, bool scenarios)
-      : storage_(std::move(storage)), results_(results), baseline_(baseline), scenarios_(scenarios) {}
+/// Makes the three tables, whose rows refer to it.
+struct IntervalTables : std::enable_shared_from_this<IntervalTables> {
+  IntervalTables(const Report& report, Uncertainty options, std::int64_t memory, std::vector<Slice> lost)
+      : asked(std::move(options)),
+        index(report.tables, asked, memory),
+        lost_slices(std::move(lost)),
+        has_scenarios(report.tables.front().has("scenario")) {}
+
+  Uncertainty asked;
+  EstimateIndex index;
+  std::optional<std::size_t> baseline = find_baseline(asked, index.models);
+  std::vector<Slice> lost_slices;
+  std::int64_t unlabelled_slices = 0;
+  bool has_scenarios;
 
   [[nodiscard]] Table intervals() const {
     auto table = keyed(rows_with(false), "metric");
@@ -56,19 +57,19 @@ class IntervalTables {
     return table.field("method", &Interval::method).named("intervals");
   }
 
-  [[nodiscard]] Table comparisons(std::size_t baseline) const {
+  [[nodiscard]] Table comparisons(std::string_view of_baseline) const {
     auto table = keyed(rows_with(true), "metric");
-    table.constant("baseline", estimate_index().models[baseline]).field("delta", &KeyedRow::value);
+    table.constant("baseline", of_baseline).field("delta", &KeyedRow::value);
     table.field("low", &Interval::low).field("high", &Interval::high).field("p", &Interval::p);
     return table.field("p_holm", &IntervalRow::p_holm).field("method", &Interval::method).named("comparisons");
   }
 
   [[nodiscard]] Table gates(std::vector<Note>& notes) const {
     std::vector<GateRow> rows;
-    for (std::size_t model = 0; model < estimate_index().models.size(); ++model) {
-      if (model == baseline_) continue;
+    for (std::size_t model = 0; model < index.models.size(); ++model) {
+      if (model == baseline) continue;
       std::multimap<std::pair<std::uint32_t, std::uint32_t>, GateRow> own;  // by slice and scenario
-      for (const Gate& gate : storage_->asked.require) apply(gate, model, own, notes);
+      for (const Gate& gate : asked.require) apply(gate, model, own, notes);
       for (const auto& [place, row] : own) rows.push_back(row);
     }
     return keyed(std::move(rows), "gate")
@@ -82,42 +83,37 @@ class IntervalTables {
   }
 
  private:
-  [[nodiscard]] const EstimateIndex& estimate_index() const { return storage_->estimate_index; }
-
   template <class Row>
   [[nodiscard]] RecordTable<Row> keyed(std::vector<Row> rows, std::string_view name) const {
-    RecordTable table(std::move(rows), storage_);
+    RecordTable table(std::move(rows), shared_from_this());
     table.field("model", &KeyedRow::model).field("slice", &KeyedRow::slice);
-    if (scenarios_) table.field("scenario", &KeyedRow::scenario);
+    if (has_scenarios) table.field("scenario", &KeyedRow::scenario);
     return table.field(name, &KeyedRow::name);
   }
 
   [[nodiscard]] KeyedRow row_of(std::size_t model, const Estimate& estimate, std::string_view name,
                                 double value) const {
-    return {estimate_index().models[model], estimate_index().slices[estimate.slice],
-            estimate_index().scenarios[estimate.scenario], name, value};
+    return {index.models[model], index.slices[estimate.slice], index.scenarios[estimate.scenario], name, value};
   }
 
   [[nodiscard]] std::vector<IntervalRow> rows_with(bool paired) const {
     std::vector<IntervalRow> rows;
-    for (std::size_t model = 0; model < estimate_index().models.size(); ++model) {
-      const IntervalResult* next = results_.by_model[model].data();
-      for (const Estimate& estimate : estimate_index().estimates[model]) {
-        const IntervalResult& result = *next++;
-        const std::optional<Interval>& interval = paired ? result.paired : result.own;
+    for (std::size_t model = 0; model < index.models.size(); ++model) {
+      for (const Estimate& estimate : index.estimates[model]) {
+        const std::optional<Interval>& interval = paired ? estimate.paired : estimate.own;
         if (!interval) continue;
-        const std::string_view name = estimate_index().metrics[estimate.metric].text;
+        const std::string_view name = index.metrics[estimate.metric].text;
         rows.push_back(
-            {row_of(model, estimate, name, paired ? result.delta : estimate.value), *interval, result.p_holm});
+            {row_of(model, estimate, name, paired ? estimate.delta : estimate.value), *interval, estimate.p_holm});
       }
     }
     return rows;
   }
 
-  [[nodiscard]] double value_for(const Gate& gate, const Estimate& estimate, const IntervalResult& result) const {
-    const double value = gate.delta ? result.delta : estimate.value;
+  [[nodiscard]] double value_for(const Gate& gate, const Estimate& estimate) const {
+    const double value = gate.delta ? estimate.delta : estimate.value;
     if (gate.bound == Gate::Bound::none || std::isnan(value)) return value;
-    const std::optional<Interval>& interval = gate.delta ? result.paired : result.own;
+    const std::optional<Interval>& interval = gate.delta ? estimate.paired : estimate.own;
     if (!interval) {
       throw InputError(fmt::format("--require \"{}\" needs the bootstrap: this limit has no closed form", gate.text),
                        "leave out --bootstrap 0");
@@ -128,16 +124,15 @@ class IntervalTables {
   /// What the rows allow of the figure that a gate names, if it is unresolved. A difference takes the two models'
   /// ranges at their furthest apart.
   [[nodiscard]] std::optional<Range> range_for(const Gate& gate, const Estimate& estimate) const {
-    const Estimate* other = gate.delta && baseline_ ? estimate_index().find(*baseline_, estimate) : nullptr;
+    const Estimate* other = gate.delta && baseline ? index.find(*baseline, estimate) : nullptr;
     if (other == nullptr || !(estimate.range || other->range)) return estimate.range;
     const auto range_of = [](const Estimate& one) { return one.range.value_or(Range{one.value, one.value}); };
     return Range{range_of(estimate).low - range_of(*other).high, range_of(estimate).high - range_of(*other).low};
   }
 
   /// A gate that names the favourable limit asks only that the model is not clearly bad, so a range does not bind it.
-  [[nodiscard]] GateRow judge(const Gate& gate, std::size_t model, const Estimate& estimate,
-                              const IntervalResult& result) const {
-    GateRow row{row_of(model, estimate, gate.text, value_for(gate, estimate, result))};
+  [[nodiscard]] GateRow check(const Gate& gate, std::size_t model, const Estimate& estimate) const {
+    GateRow row{row_of(model, estimate, gate.text, value_for(gate, estimate))};
     if (std::isnan(row.value)) return row;
     const bool lenient = gate.bound == (gate.at_least ? Gate::Bound::high : Gate::Bound::low);
     if (const std::optional<Range> range = lenient ? std::nullopt : range_for(gate, estimate)) {
@@ -155,14 +150,12 @@ class IntervalTables {
 
   [[nodiscard]] Checks checks_of(const Gate& gate, std::size_t model) const {
     Checks checks{{0, {}}};
-    const IntervalResult* next = results_.by_model[model].data();
-    for (const Estimate& estimate : estimate_index().estimates[model]) {
-      const IntervalResult& result = *next++;
-      if (estimate_index().metrics[estimate.metric].text != gate.metric) continue;
+    for (const Estimate& estimate : index.estimates[model]) {
+      if (index.metrics[estimate.metric].text != gate.metric) continue;
       auto& own = checks[estimate.scenario];
-      const bool defined = !std::isnan(gate.delta ? result.delta : estimate.value);
+      const bool defined = !std::isnan(gate.delta ? estimate.delta : estimate.value);
       if (gate.in_slices ? estimate.slice > 0 && defined : estimate.slice == 0) {
-        own.emplace(estimate.slice, judge(gate, model, estimate, result));
+        own.emplace(estimate.slice, check(gate, model, estimate));
       }
     }
     return checks;
@@ -172,16 +165,14 @@ class IntervalTables {
   void apply(const Gate& gate, std::size_t model, Rows& rows, std::vector<Note>& notes) const {
     for (auto& [scenario, own] : checks_of(gate, model)) {
       const auto say = [&](const std::string& what) {
-        notes.push_back({fmt::format("{} {}", gate.text, what),
-                         std::string(estimate_index().models[model]),
-                         {},
-                         estimate_index().scenarios[scenario]});
+        notes.push_back(
+            {fmt::format("{} {}", gate.text, what), std::string(index.models[model]), {}, index.scenarios[scenario]});
       };
       const GateRow failure{row_of(model, {.scenario = scenario}, gate.text, NAN)};
-      const std::int64_t slices = std::ssize(estimate_index().slices) - 1;
-      const std::int64_t skipped = slices - std::ssize(own);
-      for (std::size_t lost = 0; gate.in_slices && lost < storage_->lost_slices.size(); ++lost) {
-        own.emplace(slices + 1 + lost, failure).first->second.slice = &storage_->lost_slices[lost];
+      const std::int64_t slices = std::ssize(index.slices) - 1;
+      const std::int64_t skipped = slices - std::ssize(own) + unlabelled_slices;
+      for (std::size_t lost = 0; gate.in_slices && lost < lost_slices.size(); ++lost) {
+        own.emplace(slices + 1 + lost, failure).first->second.slice = &lost_slices[lost];
       }
       const std::int64_t judged = std::ssize(own);
       if (own.empty()) {
@@ -198,35 +189,22 @@ class IntervalTables {
       }
     }
   }
-
-  std::shared_ptr<const Storage> storage_;
-  const IntervalResults& results_;
-  std::optional<std::size_t> baseline_;
-  bool scenarios_;
 };
 
-void check_gates(const Uncertainty& asked, const EstimateIndex& estimate_index) {
+void check_gates(const Uncertainty& asked, const EstimateIndex& index, Report& report) {
   for (const Gate& gate : asked.require) {
-    if (std::ranges::count(estimate_index.metrics, gate.metric, &EstimateIndex::Metric::text) == 0) {
+    if (report.tables.front().has(gate.metric) && MetricName::parse(gate.metric).tables() == kCalibration) {
+      report.notes.push_back(
+          {fmt::format("{} is of the top class; for all classes, name {}@all", gate.text, gate.metric)});
+    }
+    if (std::ranges::count(index.metrics, gate.metric, &EstimateIndex::Metric::text) == 0) {
       throw InputError(fmt::format("--require \"{}\": the report has no metric \"{}\"", gate.text, gate.metric),
                        gate.metric.starts_with("group") ? "add --group" : "check its spelling, and its class");
     }
-    if (gate.in_slices && estimate_index.slices.size() == 1) {
+    if (gate.in_slices && index.slices.size() == 1) {
       throw InputError(fmt::format("--require \"{}\" is for slices, and there are none", gate.text), "add --by");
     }
   }
-}
-
-/// Typing the level or the replicates asks for every interval, so those are left out where only gates asked for any.
-void record_defaults(const Uncertainty& asked, int replicates, Settings& settings) {
-  const auto record = [&](const char* option, auto value) {
-    settings.options.push_back({option, {fmt::to_string(value)}});
-  };
-  if (asked.for_all_metrics()) {
-    record("ci", asked.level());
-    record("bootstrap", replicates);
-  }
-  if (replicates > 0) record("seed", asked.seed);
 }
 
 }  // namespace
@@ -253,25 +231,24 @@ std::optional<std::size_t> find_baseline(const Uncertainty& asked, std::span<con
   return found - models.begin();
 }
 
-void add_intervals(Report& report, const Uncertainty& asked, IntervalSource& interval_source, Workers& workers,
-                   std::int64_t memory, std::vector<Slice> lost_slices) {
-  const std::shared_ptr<const Storage> storage(
-      new Storage{{report.tables, asked, memory}, asked, std::move(lost_slices)});
-  const std::optional<std::size_t> baseline = find_baseline(asked, storage->estimate_index.models);
-  check_gates(asked, storage->estimate_index);
-  IntervalResults results = estimate_all(storage->estimate_index, asked, baseline, interval_source, workers,
-                                         room_in(memory) - storage->estimate_index.bytes());
-
-  record_defaults(asked, results.replicates, report.settings);
-
-  const IntervalTables tabulator(storage, results, baseline, report.tables.front().has("scenario"));
-  if (asked.has_intervals()) {
-    const bool none = report.tables.emplace_back(tabulator.intervals()).size() == 0;
-    if (none) report.notes.push_back({"there are no intervals: for these rows only the bootstrap gives any"});
+void add_intervals(Report& report, const Uncertainty& asked, IntervalSource& source, Engine& engine, const RowSet& rows,
+                   std::vector<Slice> lost_slices) {
+  const auto tables = std::make_shared<IntervalTables>(report, asked, engine.memory(), std::move(lost_slices));
+  EstimateIndex& index = tables->index;
+  if (rows.input) {
+    tables->unlabelled_slices = std::ranges::count_if(rows.input->unlabelled, [&](const auto& entry) {
+      return !index.has(entry.first) && std::ranges::count(tables->lost_slices, entry.first) == 0;
+    });
   }
-  if (baseline) report.tables.push_back(tabulator.comparisons(*baseline));
-  if (!asked.require.empty()) report.tables.push_back(tabulator.gates(report.notes));
-  std::ranges::move(results.notes, std::back_inserter(report.notes));
+  check_gates(asked, index, report);
+  std::vector<Note> notes = estimate_all(index, asked, tables->baseline, source, engine.workers(),
+                                         room_in(engine.memory()) - index.bytes(), report.settings);
+  if (asked.has_intervals() && report.tables.emplace_back(tables->intervals()).size() == 0) {
+    report.notes.push_back({"there are no intervals: for these rows only the bootstrap gives any"});
+  }
+  if (const auto baseline = tables->baseline) report.tables.push_back(tables->comparisons(index.models[*baseline]));
+  if (!asked.require.empty()) report.tables.push_back(tables->gates(report.notes));
+  std::ranges::move(notes, std::back_inserter(report.notes));
 }
 
 }  // namespace scoresweep::detail

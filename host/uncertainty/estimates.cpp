@@ -14,13 +14,15 @@ namespace scoresweep::detail {
 namespace {
 
 constexpr std::int64_t kMostEstimates = 5'000'000;
-constexpr std::int64_t kEstimateBytes = 400;
+constexpr std::int64_t kEstimateBytes = 500;
 
-/// Whether a metric is the rate that its rule aims at, or follows from that rate alone.
-bool is_fixed_by_rule(const MetricName& name) {
+/// Whether a metric is the rate that its rule aims at, or follows from that rate alone. A scenario fixes the
+/// prevalence, and so a flag rate all but fixes the FPR too.
+bool is_fixed_by_rule(const MetricName& name, bool in_scenario) {
   const std::string rule = meaning_of(name.where);
   const std::string_view aim = std::string_view(rule).substr(0, rule.find_first_of(".="));
-  if (aim == "fpr") return is_one_of(name.column, {"fpr", "specificity", "fp", "tn"});
+  if (is_one_of(name.column, {"fpr", "specificity", "fp", "tn"}))
+    return aim == "fpr" || (aim == "flag-rate" && in_scenario);
   if (aim == "recall") return is_one_of(name.column, {"recall", "fnr", "tp", "fn"});
   if (aim == "top" || aim == "flag-rate") return name.column == "flag_rate";
   return aim == "precision" && name.column == "precision";
@@ -55,30 +57,32 @@ EstimateIndex::EstimateIndex(std::vector<Table> tables, const Uncertainty& asked
   }
 }
 
-std::vector<Estimate> EstimateIndex::wanted_at(std::uint16_t table, const std::string& where,
+std::vector<Estimate> EstimateIndex::wanted_at(std::uint16_t table, const std::string& where, bool in_scenario,
                                                const Uncertainty& asked) {
   std::vector<Estimate> wanted;
   const auto fields = tables_[table].fields();
   for (std::size_t field = 0; field < fields.size(); ++field) {
     const auto* declared = find_metric(fields[field].name);
     if (declared == nullptr || !is_named_in(tables_[table].name(), declared->name)) continue;
-    const MetricName name{std::string(declared->name), where};
+    const MetricName name = MetricName::of_cell(tables_[table].name(), declared->name, where);
     const std::string text = name.text();
     const bool usual = asked.for_all_metrics() && declared->role >= detail::Metric::Role::detail;
     if (!usual && std::ranges::count(asked.require, text, &Gate::metric) == 0) continue;
-    if (!metric_numbers_.contains(text)) {
-      const std::uint32_t number = metrics.size();
-      metric_numbers_[metrics.emplace_back(name, text, usual).text] = number;
-    }
-    wanted.push_back({.metric = metric_numbers_[text], .table = table, .field = static_cast<std::uint16_t>(field)});
-    if (is_fixed_by_rule(name)) wanted.back().held = std::get<detail::Metric::OfPoint>(declared->formula);
+    const auto [number, is_new] = metric_numbers_.try_emplace(text, metrics.size());
+    if (is_new) metrics.emplace_back(name, text, usual);
+    Estimate& estimate = wanted.emplace_back(0, 0, number->second, table, field);
+    estimate.name = &metrics[estimate.metric].name;
+    const auto* formula = std::get_if<detail::Metric::OfPoint>(&declared->formula);
+    if (formula != nullptr && name.tables() == kPoints) estimate.formula = *formula;
+    estimate.is_held = is_fixed_by_rule(name, in_scenario);
   }
   return wanted;
 }
 
 void EstimateIndex::list(std::uint16_t table, const Uncertainty& asked, std::int64_t memory) {
   const Table& rows = tables_[table];
-  std::map<std::string, std::vector<Estimate>> wanted;
+  std::map<std::pair<std::string, bool>, std::vector<Estimate>> wanted;
+  const bool has_classes = rows.has("class");
   std::size_t model = 0;
   for (std::int64_t row = 0, first_row = 0; row < rows.size(); ++row) {
     if (row == 0 || rows.text(row, "model") != models[model]) {
@@ -89,13 +93,16 @@ void EstimateIndex::list(std::uint16_t table, const Uncertainty& asked, std::int
     const auto [slice, is_new] = slice_numbers_.try_emplace(rows.slice(row), slices.size());
     if (is_new) slices.push_back(&rows.slice(row));
     const std::size_t scenario = rows.has("scenario") ? number_of(scenarios, rows.number(row, "scenario")) : 0;
-    const auto [here, is_unseen] = wanted.try_emplace(where_of(rows, row));
-    if (is_unseen) here->second = wanted_at(table, here->first, asked);
+    const auto [here, is_unseen] = wanted.try_emplace({where_of(rows, row), scenario > 0});
+    if (is_unseen) here->second = wanted_at(table, here->first.first, scenario > 0, asked);
+    const double threshold = rows.name() == "points" ? rows.number(row, "threshold").value_or(NAN) : NAN;
     for (Estimate estimate : here->second) {
       estimate.slice = slice->second;
       estimate.scenario = scenario;
       estimate.row = row - first_row;
       estimate.value = number_in(rows, estimate.field, row);
+      if (has_classes) estimate.class_name = rows.text(row, "class");
+      estimate.threshold = threshold;
       if (const auto& range = rows.fields()[estimate.field].range; range && !asked.require.empty())
         estimate.range = range(row);
       estimates[model].push_back(estimate);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include <scoresweep/error.hpp>
@@ -30,224 +31,211 @@ std::optional<std::string> maximising_rule(const MetricName& name) {
   return name.where.substr(0, name.where.find('@'));
 }
 
-bool is_maximised(const MetricName& name) {
+/// A value's bias over what its replicates show of it; 0 if it has none to speak of.
+double bias_ratio_of(const MetricName& name) {
+  // The bias of a maximum over thresholds grows as the variance to the power 2/3, and a replicate has twice the
+  // variance. That makes the ratio 1 / (2^(2/3) - 1), or 1.7, for many rows. It is about 2 for 50 positives.
+  constexpr double kOfMaximum = 2;
+  // A mean over small classes keeps their bias, while their chance averages out.
+  constexpr double kOfAverage = 1;
+  // A gap between two noisy rates is all bias where the true gap is zero, and replicates show far less of it.
+  constexpr double kOfGap = 6;
   const std::string rule = meaning_of(maximising_rule(name).value_or(""));
-  return rule == "max-" + name.column || rule == "min-" + name.column ||
-         (rule == "max-youden" && name.column == "balanced_accuracy");
+  if (rule == "max-" + name.column || rule == "min-" + name.column) return kOfMaximum;
+  if (rule == "max-youden" && name.column == "balanced_accuracy") return kOfMaximum;
+  if (is_one_of(name.where, {"macro", "weighted"})) return kOfAverage;
+  return is_one_of(name.column, {"ece", "mce"}) ? kOfGap : 0;
 }
 
-/// The best of many thresholds lies as far above the truth as its replicates lie above it, so their limits are off by
-/// twice that. So are those of a mean over small classes, whose chance averages out while their bias does not. A gap
-/// between two noisy rates is all bias where the true gap is zero, and replicates show far less of it.
-double bias_factor_of(const MetricName& name) {
-  if (is_one_of(name.column, {"ece", "mce"})) return 7;
-  return is_maximised(name) || is_one_of(name.where, {"macro", "weighted"}) ? 2 : 0;
+/// Whether an interval is left to the bootstrap, and its value has one to give.
+bool is_resampled(const std::optional<Interval>& interval, double value) {
+  return interval && interval->method == kNoBootstrapLimits.method && !std::isnan(value);
 }
 
 class Estimator {
  public:
-  Estimator(const EstimateIndex& estimate_index, const Uncertainty& asked, std::optional<std::size_t> baseline,
-            IntervalSource& interval_source, Workers& workers)
-      : estimate_index_(estimate_index),
-        asked_(asked),
-        baseline_(baseline),
-        interval_source_(interval_source),
-        workers_(workers) {
-    for (const auto& estimates : estimate_index.estimates) results_.by_model.emplace_back(estimates.size());
-    for (const auto& metric : estimate_index.metrics) bias_factors_.push_back(bias_factor_of(metric.name));
+  Estimator(EstimateIndex& index, const Uncertainty& asked, std::optional<std::size_t> baseline, IntervalSource& source,
+            Workers& workers)
+      : index_(index), asked_(asked), baseline_(baseline), source_(source), workers_(workers) {
+    for (const auto& metric : index.metrics) bias_ratios_.push_back(bias_ratio_of(metric.name));
   }
 
-  IntervalResults run(std::int64_t memory) {
-    const std::size_t models = estimate_index_.models.size();
-    std::vector<RedrawnEstimates> samples(models);
-    for (std::size_t model = 0; model < models; ++model) apply_closed_forms(model);
-    for (std::size_t model = 0; model < models; ++model) choose_for_bootstrap(model, samples);
-    for (RedrawnEstimates& own : samples) sort_distinct(own.estimates);
-    check_size(samples, memory);
-    if (baseline_) resample(*baseline_, samples[*baseline_]);
-    for (std::size_t model = 0; model < models; ++model) {
-      if (model != baseline_) resample(model, samples[model]);
-      apply_bootstrap(model, samples);
-      if (model != baseline_) samples[model] = {};
+  std::vector<Note> run(std::int64_t memory, Settings& settings) {
+    if (baseline_) source_.pair_with(*baseline_);
+    for (std::size_t model = 0; model < replicates_.size(); ++model) apply_closed_forms(model);
+    for (Replicates& own : replicates_) sort_distinct(own.estimates);
+    check_size(memory);
+    if (baseline_) resample(*baseline_);
+    for (std::size_t model = 0; model < replicates_.size(); ++model) {
+      if (model != baseline_) resample(model);
+      apply_bootstrap(model);
+      add_notes(model);
+      if (model != baseline_) replicates_[model] = {};
     }
     adjust_p_values();
     add_cautions();
-    return std::move(results_);
+    record_defaults(settings);
+    return std::move(notes_);
   }
 
  private:
-  enum class Need : std::uint8_t { none, usual, for_gate };
-
-  [[nodiscard]] Need need(const Estimate& estimate, bool paired) const {
-    const EstimateIndex::Metric& metric = estimate_index_.metrics[estimate.metric];
-    const bool for_gate = std::ranges::any_of(asked_.require, [&](const Gate& gate) {
-      return gate.bound != Gate::Bound::none && gate.delta == paired && gate.metric == metric.text;
-    });
-    return for_gate ? Need::for_gate : metric.usual ? Need::usual : Need::none;
+  [[nodiscard]] bool is_wanted(const Estimate& estimate, bool paired) const {
+    const EstimateIndex::Metric& metric = index_.metrics[estimate.metric];
+    return metric.usual || std::ranges::any_of(asked_.require, [&](const Gate& gate) {
+             return gate.bound != Gate::Bound::none && gate.delta == paired && gate.metric == metric.text;
+           });
   }
 
   [[nodiscard]] const Estimate* counterpart(std::size_t model, const Estimate& estimate) const {
-    return baseline_ && model != baseline_ ? estimate_index_.find(*baseline_, estimate) : nullptr;
+    return baseline_ && model != baseline_ ? index_.find(*baseline_, estimate) : nullptr;
   }
 
   template <class Visit>
-  void for_each_estimate(std::size_t model, Workers& workers, Visit visit) {
-    workers.run(std::ssize(estimate_index_.estimates[model]),
-                [&](std::int64_t i, int) { visit(estimate_index_.estimates[model][i], results_.by_model[model][i]); });
+  void for_each_estimate(std::size_t model, bool in_parallel, Visit visit) {
+    std::vector<Estimate>& own = index_.estimates[model];
+    (in_parallel ? workers_ : alone_).run(std::ssize(own), [&](std::int64_t i, int) { visit(own[i]); });
   }
 
+  /// Then lists the estimates that are left to the bootstrap.
   void apply_closed_forms(std::size_t model) {
-    for_each_estimate(model, estimate_index_.slices.size() > 1 ? workers_ : alone_,
-                      [&](const Estimate& estimate, IntervalResult& result) {
-                        const MetricName& name = estimate_index_.metrics[estimate.metric].name;
-                        if (need(estimate, false) != Need::none)
-                          result.own = interval_source_.interval(model, name, estimate);
-                        const Estimate* other = counterpart(model, estimate);
-                        if (other == nullptr) return;
-                        result.delta = difference(estimate.value, other->value);
-                        if (need(estimate, true) != Need::none) {
-                          result.paired = interval_source_.paired_interval(model, name, estimate, result.delta);
-                        }
-                      });
-  }
-
-  /// Gives each interval that is left to the bootstrap an empty one, without a method.
-  void choose_for_bootstrap(std::size_t model, std::vector<RedrawnEstimates>& samples) {
-    if (asked_.replicates() == 0) return;
-    const auto choose = [&](std::optional<Interval>& interval, Need need) {
-      if (interval || need == Need::none) return false;
-      interval.emplace();
-      return true;
+    const auto or_bootstrap = [&](std::optional<Interval> found) {
+      return found || asked_.replicates() == 0 ? found : kNoBootstrapLimits;
     };
-    for_each_estimate(model, alone_, [&](const Estimate& estimate, IntervalResult& result) {
+    for_each_estimate(model, index_.slices.size() > 1, [&](Estimate& estimate) {
+      if (is_wanted(estimate, false)) estimate.own = or_bootstrap(source_.interval(model, estimate));
       const Estimate* other = counterpart(model, estimate);
-      const bool paired = other != nullptr && choose(result.paired, need(estimate, true));
-      if (choose(result.own, need(estimate, false)) || paired) samples[model].estimates.push_back(&estimate);
-      if (paired && baseline_) samples[*baseline_].estimates.push_back(other);
+      if (other == nullptr) return;
+      estimate.delta = difference(estimate.value, other->value);
+      if (is_wanted(estimate, true))
+        estimate.paired = or_bootstrap(source_.paired_interval(model, estimate, estimate.delta));
     });
+    for (const Estimate& estimate : index_.estimates[model]) {
+      const bool paired = baseline_ && is_resampled(estimate.paired, estimate.delta);
+      if (paired || is_resampled(estimate.own, estimate.value)) replicates_[model].estimates.push_back(&estimate);
+      if (paired) replicates_[*baseline_].estimates.push_back(counterpart(model, estimate));
+    }
   }
 
-  void check_size(const std::vector<RedrawnEstimates>& samples, std::int64_t memory) const {
+  void check_size(std::int64_t memory) const {
     std::int64_t all = 0;
     std::int64_t most = 0;
-    for (const RedrawnEstimates& own : samples) {
+    for (const Replicates& own : replicates_) {
       all += std::ssize(own.estimates);
       most = std::max(most, std::ssize(own.estimates) * (baseline_ ? 2 : 1));
     }
-    const bool fits = most * asked_.replicates() <= memory / RedrawnEstimates::kBytesPerValue;
+    const bool fits = most * asked_.replicates() <= memory / Replicates::kBytesPerValue;
     if (fits && all * asked_.replicates() <= kMostReadings) return;
     throw InputError(fmt::format("{} replicates of {} values {}", with_commas(asked_.replicates()), with_commas(all),
                                  fits ? "would take too long" : "need more memory than --memory-limit allows"),
                      "ask for fewer replicates with --bootstrap, or for fewer slices, models or rules");
   }
 
-  void resample(std::size_t model, RedrawnEstimates& samples) {
-    if (samples.estimates.empty()) return;
-    results_.replicates = asked_.replicates();
-    samples.reserve(asked_.replicates());
-    if (std::ranges::any_of(samples.estimates, [](const Estimate* own) { return !std::isnan(own->value); })) {
-      interval_source_.resample(model, samples);
-    }
+  void resample(std::size_t model) {
+    if (replicates_[model].estimates.empty()) return;
+    has_resampled_ = true;
+    source_.resample(model, replicates_[model]);
   }
 
-  void apply_bootstrap(std::size_t model, const std::vector<RedrawnEstimates>& samples) {
-    const std::vector<Estimate>& estimates = estimate_index_.estimates[model];
-    std::vector<std::size_t> undefined(estimates.size());
-    Workers& team = samples[model].estimates.empty() ? alone_ : workers_;
-    for_each_estimate(model, team, [&](const Estimate& estimate, IntervalResult& result) {
-      const auto is_open = [](const std::optional<Interval>& interval) { return interval && interval->method.empty(); };
-      if (!is_open(result.own) && !is_open(result.paired)) return;
-      Deviations own = samples[model].of(estimate);
-      if (!std::isnan(estimate.value)) {
-        undefined[&estimate - estimates.data()] =
-            std::ranges::count_if(own.drawn, [](double x) { return std::isnan(x); });
+  void apply_bootstrap(std::size_t model) {
+    const Replicates& own = replicates_[model];
+    for_each_estimate(model, !own.estimates.empty(), [&](Estimate& estimate) {
+      if (is_resampled(estimate.own, estimate.value)) {
+        estimate.own =
+            bootstrap_interval(estimate.value, own.of(estimate), bias_ratios_[estimate.metric], asked_.level());
       }
-      if (baseline_ && is_open(result.paired)) {
-        const RedrawnEstimates& other = samples[*baseline_];
-        const bool is_copy = result.delta == 0 && samples[model].fingerprint == other.fingerprint;
-        result.paired =
-            is_copy ? Interval{0, 0, "bootstrap", 1}
-                    : bootstrap_difference(result.delta, own, other.of(*counterpart(model, estimate)), asked_.level());
-      }
-      if (is_open(result.own)) {
-        result.own = bootstrap_interval(estimate.value, std::move(own), bias_factors_[estimate.metric], asked_.level());
-      }
+      if (!baseline_ || !is_resampled(estimate.paired, estimate.delta)) return;
+      const Replicates& other = replicates_[*baseline_];
+      const bool is_copy = estimate.delta == 0 && own.fingerprint == other.fingerprint;
+      estimate.paired = is_copy ? Interval{0, 0, kNoBootstrapLimits.method, 1}
+                                : bootstrap_difference(estimate.delta, own.of(estimate),
+                                                       other.of(*counterpart(model, estimate)), asked_.level());
     });
-    add_notes(model, undefined, samples[model].draws);
   }
 
-  /// For each slice, the metric that most replicates lack, and the first that has a value and no interval.
-  void add_notes(std::size_t model, const std::vector<std::size_t>& undefined, const std::vector<double>& draws) {
-    const std::vector<Estimate>& estimates = estimate_index_.estimates[model];
-    const auto say = [&](std::size_t i, std::string_view what) {
-      results_.notes.push_back({fmt::format("{} {}", estimate_index_.metrics[estimates[i].metric].text, what),
-                                std::string(estimate_index_.models[model]), *estimate_index_.slices[estimates[i].slice],
-                                estimate_index_.scenarios[estimates[i].scenario]});
+  /// For each slice, the first metric that has a value and no interval, and the one that most replicates lack.
+  void add_notes(std::size_t model) {
+    const auto say = [&](const Estimate& estimate, std::string_view what) {
+      notes_.push_back({fmt::format("{} {}", estimate.name->text(), what), std::string(index_.models[model]),
+                        *index_.slices[estimate.slice], index_.scenarios[estimate.scenario]});
     };
-    for (std::size_t i = 0; i < estimates.size();) {
-      std::size_t worst = i;
-      bool said = false;
-      for (; i < estimates.size() && estimates[i].slice == estimates[worst].slice; ++i) {
-        if (undefined[i] > undefined[worst]) worst = i;
-        const std::optional<Interval>& own = results_.by_model[model][i].own;
-        const bool lacks = own && std::isnan(own->low) && !std::isnan(estimates[i].value);
-        if (!lacks || std::exchange(said, true)) continue;
-        say(i, !draws.empty() && draws[estimates[i].slice] < kLeastDraws
-                   ? fmt::format("has no interval: the rows are worth fewer than {} groups of one size", kLeastDraws)
-                   : "rests on too few rows or replicates to have an interval");
-      }
-      if (undefined[worst] == 0) continue;
-      say(worst, fmt::format("is undefined in {} of {} replicates; intervals leave such replicates out",
-                             with_commas(undefined[worst]), with_commas(asked_.replicates())));
+    std::set<std::uint32_t> without_interval;                                     // slices
+    std::map<std::uint32_t, std::pair<std::int64_t, const Estimate*>> undefined;  // by slice
+    for (const Estimate& estimate : index_.estimates[model]) {
+      const bool resampled =
+          is_resampled(estimate.own, estimate.value) || is_resampled(estimate.paired, estimate.delta);
+      const Deviations own = resampled ? replicates_[model].of(estimate) : Deviations{};
+      const std::int64_t count = std::ranges::count_if(own.drawn, [](float value) { return std::isnan(value); });
+      if (count > undefined[estimate.slice].first) undefined[estimate.slice] = {count, &estimate};
+      const bool lacks = estimate.own && std::isnan(estimate.own->low) && !std::isnan(estimate.value);
+      if (!lacks || !without_interval.insert(estimate.slice).second) continue;
+      say(estimate, resampled && own.size.is_too_small()
+                        ? fmt::format("has no interval: the rows are worth fewer than {} groups of one size",
+                                      SampleSize::kFewestGroups)
+                        : "rests on too few rows or replicates to have an interval");
+    }
+    for (const auto& [count, estimate] : std::views::values(undefined)) {
+      if (count == 0) continue;
+      say(*estimate, fmt::format("is undefined in {} of {} replicates; intervals leave such replicates out",
+                                 with_commas(count), with_commas(asked_.replicates())));
     }
   }
 
   void add_cautions() {
     std::set<std::string> rules;
-    for (const EstimateIndex::Metric& metric : estimate_index_.metrics) {
-      const auto rule = results_.replicates > 0 ? maximising_rule(metric.name) : std::nullopt;
+    for (const EstimateIndex::Metric& metric : index_.metrics) {
+      const auto rule = has_resampled_ ? maximising_rule(metric.name) : std::nullopt;
       if (!rule || !rules.insert(*rule).second) continue;
-      results_.notes.push_back(
-          {.message = "the best value over all thresholds flatters a model, and its limits allow for that; to "
-                      "measure the threshold itself, carry it to other rows",
-           .rule = rule});
+      notes_.push_back({.message =
+                            "the best value over all thresholds flatters a model, and its limits allow for that; to "
+                            "measure the threshold itself, carry it to other rows",
+                        .rule = rule});
     }
-    const auto is_compared = [](const auto& own) {
-      return std::ranges::any_of(own, [](const IntervalResult& result) { return result.paired.has_value(); });
+    const auto is_compared = [](const Estimate& estimate) { return estimate.paired.has_value(); };
+    if (baseline_ && asked_.replicates() == 0 &&
+        std::ranges::none_of(index_.estimates | std::views::join, is_compared)) {
+      notes_.push_back({"there are no comparisons: for these rows only the bootstrap gives any"});
+    }
+  }
+
+  /// Typing the level or the replicates asks for every interval, so those are left out where only gates asked for any.
+  void record_defaults(Settings& settings) const {
+    const auto record = [&](const char* name, auto value) {
+      settings.options.push_back({name, {fmt::to_string(value)}});
     };
-    if (baseline_ && asked_.replicates() == 0 && std::ranges::none_of(results_.by_model, is_compared)) {
-      results_.notes.push_back({"there are no comparisons: for these rows only the bootstrap gives any"});
+    if (asked_.for_all_metrics()) {
+      record("ci", asked_.level());
+      record("bootstrap", has_resampled_ ? asked_.replicates() : 0);
     }
+    if (has_resampled_) record("seed", asked_.seed);
   }
 
   void adjust_p_values() {
     std::map<decltype(Estimate().key()), std::vector<double*>> families;
-    for (std::size_t model = 0; model < estimate_index_.models.size(); ++model) {
-      for_each_estimate(model, alone_, [&](const Estimate& estimate, IntervalResult& result) {
-        if (!result.paired || std::isnan(result.paired->p)) return;
-        result.p_holm = result.paired->p;
-        families[estimate.key()].push_back(&result.p_holm);
-      });
+    for (Estimate& estimate : index_.estimates | std::views::join) {
+      if (!estimate.paired || std::isnan(estimate.paired->p)) continue;
+      estimate.p_holm = estimate.paired->p;
+      families[estimate.key()].push_back(&estimate.p_holm);
     }
     for (auto& [key, family] : families) adjust_by_holm(family);
   }
 
-  const EstimateIndex& estimate_index_;
+  EstimateIndex& index_;
   const Uncertainty& asked_;
   std::optional<std::size_t> baseline_;
-  IntervalSource& interval_source_;
+  IntervalSource& source_;
   Workers& workers_;
   Workers alone_{1};
-  std::vector<double> bias_factors_;  // by metric
-  IntervalResults results_;
+  std::vector<double> bias_ratios_;  // by metric
+  std::vector<Replicates> replicates_{index_.models.size()};
+  bool has_resampled_ = false;
+  std::vector<Note> notes_;
 };
 
 }  // namespace
 
-IntervalResults estimate_all(const EstimateIndex& estimate_index, const Uncertainty& asked,
-                             std::optional<std::size_t> baseline, IntervalSource& interval_source, Workers& workers,
-                             std::int64_t memory) {
-  return Estimator(estimate_index, asked, baseline, interval_source, workers).run(memory);
+std::vector<Note> estimate_all(EstimateIndex& index, const Uncertainty& asked, std::optional<std::size_t> baseline,
+                               IntervalSource& source, Workers& workers, std::int64_t memory, Settings& settings) {
+  return Estimator(index, asked, baseline, source, workers).run(memory, settings);
 }
 
 }  // namespace scoresweep::detail

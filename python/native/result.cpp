@@ -219,7 +219,7 @@ nb::list named_values(const Result& result, const Slice& slice, std::optional<do
       const std::string where = where_of(table, row);
       for (const Table::Field& field : table.fields()) {
         if (find_metric(field.name) != nullptr && is_named_in(table.name(), field.name))
-          add(MetricName{std::string(field.name), where}.text(), "", field.name);
+          add(MetricName::of_cell(table.name(), field.name, where).text(), "", field.name);
       }
     }
   }

@@ -53,7 +53,8 @@ def test_the_bootstrap_agrees_with_numpy(scoresweep, data, options):
     for key in a[0]:
         keys = (key[0], key[1] and {"zone": key[1]})
         of_a, of_b = (np.array([replicate[key] for replicate in model]) for model in (a, b))
-        assert_same_percentiles(find(report["intervals"], "a_*", *keys), of_a, 0.5 if "macro" in key[0] else 0.25)
+        biased = "macro" in key[0]
+        assert_same_percentiles(find(report["intervals"], "a_*", *keys), of_a, 0.4 if biased else 0.25, biased)
         assert_same_percentiles(find(report["comparisons"], "b_*", *keys), of_b - of_a, 0.5)
 
 
@@ -87,6 +88,29 @@ def test_the_top_class_is_calibrated_and_pairs_of_classes_are_ranked_in_each_rep
     assert_same_percentiles(find(report["intervals"], "b_*", "brier", {"zone": "1"}), draws @ errors / draws.sum(1))
 
 
+def test_the_losses_over_all_classes_have_names_of_their_own(scoresweep, data):
+    asked = (*CLASSES, "--logits", "--ci", 0.8, "--bootstrap", 4000)
+    report = scoresweep.json(*asked, "--require", "log_loss@all<=9", "--require", "log_loss<=9")
+    shares = np.exp(data["a"]) / np.exp(data["a"]).sum(1, keepdims=True)
+    right = shares.argmax(1) == data["y"]
+    expected = [metrics.log_loss(data["y"], shares), metrics.log_loss(right, shares.max(1))]
+    assert [row["value"] for row in report["gates"][:2]] == pytest.approx(expected)
+    assert sum("log_loss<=9 is of the top class" in note["message"] for note in report["notes"]) == 1
+    errors = np.square(shares - np.eye(4)[data["y"]]).sum(1)
+    draws = np.random.default_rng(9).poisson(1, (4000, ROWS))
+    assert_same_percentiles(find(report["intervals"], "a_*", "brier@all"), draws @ errors / draws.sum(1))
+    assert "no metric" in scoresweep.error(
+        "eval", "in.csv", "--label", "y", "--score", "a_0", "--require", "brier@all<=1"
+    )
+
+
+def test_a_label_that_is_never_missed_gives_any_recall_the_limit_of_a_binary_model(scoresweep):
+    scoresweep.write("in.csv", "y_0,y_1,a_0,a_1\n" + "1,0,1,0\n0,1,0,1\n0,0,0,0\n" * 300)
+    table = scoresweep.json("classes", "in.csv", "--label", "y_*", "--score", "a_*", "--ci", 0.95)["intervals"]
+    limit = [1 - find(table, "a_*", "any_recall")["low"], find(table, "a_*", "any_fpr")["high"]]
+    assert limit == pytest.approx(stats.beta.ppf(0.975, 1, [600, 300]), rel=0.1)
+
+
 def test_equal_rows_are_drawn_apart(scoresweep):
     random = np.random.default_rng(2)
     y, zone = random.integers(0, 3, 3000), random.integers(0, 2, 3000)
@@ -113,7 +137,7 @@ def test_a_perfect_model_has_one_unseen_mistake_however_many_its_classes(scoresw
     scoresweep.write("in.csv", as_csv({"y": np.arange(2000) % classes, "p": np.arange(2000) % classes}))
     table = scoresweep.json("classes", "in.csv", "--label", "y", "--pred", "p", "--ci", 0.95)["intervals"]
     for metric, rows in ("accuracy", 2000), ("recall@macro", 2000), ("recall@class=1", 2000 / classes):
-        assert 1 - find(table, "p", metric)["low"] == pytest.approx(stats.beta.ppf(0.975, 0.5, rows), rel=0.15)
+        assert 1 - find(table, "p", metric)["low"] == pytest.approx(stats.beta.ppf(0.975, 1, rows), rel=0.15)
 
 
 def test_labels_get_the_limits_of_binary_models(scoresweep, data):

@@ -68,6 +68,14 @@ def test_strata_weigh_their_rows_over_their_labelled_rows(scoresweep, rows, limi
     assert report["summary"][0]["positives"] + report["summary"][0]["negatives"] == pytest.approx(rows)
 
 
+def test_a_slice_without_labels_is_among_those_that_a_gate_skipped(scoresweep):
+    scoresweep.write("in.csv", "id,s,c\n1,0.9,a\n2,0.1,a\n3,0.8,b\n4,0.2,b\n5,0.7,c\n")
+    scoresweep.write("truth.csv", "id,y\n1,1\n2,0\n3,1\n4,0\n")
+    report = scoresweep.json(*SMALL, "--by", "c", "--require", "slices:roc_auc>=0.5")
+    assert {(row["slices_judged"], row["slices_skipped"]) for row in report["gates"]} == {(2, 1)}
+    assert any("judged 2 of 3 slices" in note["message"] for note in report["notes"])
+
+
 def test_other_columns_come_from_the_table_if_the_inputs_lack_them(scoresweep):
     labelled = make_logs(scoresweep).dropna()
     report = scoresweep.json("eval", "logs", *TRUTH, "--score", "s", "--weight", "w")

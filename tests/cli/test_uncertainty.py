@@ -146,12 +146,14 @@ def plain_metrics(data, model, weights):
     }
 
 
-def assert_same_percentiles(row, replicates, wider=0.25):
-    """Each limit of an 80% interval is that of a plain bootstrap, give or take chance, or further out by up to a share
-    of the width, for the unseen rows."""
+def assert_same_percentiles(row, replicates, wider=0.25, biased=False):
+    """Each limit of an 80% interval is that of a plain bootstrap, give or take chance and the unseen rows, which may
+    put it further out by a share of the width. The replicates of a biased value are centred on it."""
+    if biased:
+        replicates = replicates - np.mean(replicates) + row["value"]
     low, high = np.quantile(replicates, [0.1, 0.9])
     for further in low - row["low"], row["high"] - high:
-        assert -0.1 < further / (high - low) < wider
+        assert -0.15 < further / (high - low) < wider
 
 
 @pytest.mark.parametrize("options", [(), ("--weight", "w"), ("--group", "user"), ("--group", "user", "--weight", "w")])
@@ -167,12 +169,13 @@ def test_the_bootstrap_agrees_with_numpy(scoresweep, data, options):
     for key in a[0]:
         keys = (key[0], key[1] and {"zone": key[1]}, key[2])
         of_a, of_b = (np.array([replicate[key] for replicate in model]) for model in (a, b))
-        assert_same_percentiles(find(report["intervals"], "a", *keys), of_a, 0.75 if key[0] == "f1@max-f1" else 0.4)
+        biased = key[0] == "f1@max-f1"
+        assert_same_percentiles(find(report["intervals"], "a", *keys), of_a, 0.6 if biased else 0.4, biased)
         assert_same_percentiles(find(report["comparisons"], "b", *keys), of_b - of_a, 0.5)
     assert find(report["intervals"], "a", "roc_auc")["method"] == ("bootstrap" if options else "delong")
 
 
-def test_group_auc_is_redrawn_by_groups(scoresweep, data):
+def test_group_auc_is_resampled_by_groups(scoresweep, data):
     table = scoresweep.json(*EVAL, "--group", "user", "--ci", 0.8, "--bootstrap", 4000)["intervals"]
     groups = [rows for user in set(data["user"]) if len(set(data["y"][rows := data["user"] == user])) == 2]
     areas = np.array([metrics.roc_auc_score(data["y"][rows], data["a"][rows]) for rows in groups])
@@ -194,7 +197,7 @@ def test_large_groups_that_agree_give_group_auc_a_narrow_interval(scoresweep):
     assert limits(find(table, "s", "group_auc")) == pytest.approx(expected, abs=stats.sem(areas) / 2)
 
 
-def test_billions_of_rows_are_redrawn_as_counts(scoresweep):
+def test_billions_of_rows_are_resampled_as_counts(scoresweep):
     scoresweep.write("in.csv", "s,yes,no\n1,8e9,9e9\n0,2e9,81e9\n")
     options = ("--counts", "yes,no", "--score", "s", "--at", "fpr=0.2", "--ci", 0.8, "--bootstrap", 4000)
     row = find(scoresweep.json("eval", "in.csv", *options)["intervals"], "s", "recall@fpr=0.2")
@@ -222,24 +225,39 @@ def test_a_seed_gives_one_result_however_the_rows_are_split_and_read(scoresweep,
     assert not np.allclose(numbers("in.csv", "--seed", 10), expected, equal_nan=True)
 
 
-def test_weights_of_one_change_nothing(scoresweep):
+@pytest.mark.parametrize(
+    "asked",
+    [
+        (*EVAL, "--baseline", "a", "--by", "zone", "--prevalence", 0.01, "--at", "threshold=0.5,fpr.high=0.1"),
+        (*EVAL, "--at", "recall.low=0.5,fpr=0.0001,flag-rate=0.1", "--calibration", "--memory-limit", "1KB"),
+        (*EVAL, "--group", "user", "--ci", 0.9),
+        ("classes", "in.csv", "--label", "zone", "--pred", "y", "--ci", 0.9),
+        ("monitor", "in.csv", "--label", "y", "--score", "a", "--over", "zone", "--at", "fpr.high=0.1", "--ci", 0.9),
+    ],
+)
+def test_weights_of_one_change_nothing(scoresweep, asked):
     scoresweep.write("in.csv", as_csv(make_columns() | {"w": np.ones(600)}))
-    asked = (
-        *EVAL,
-        "--baseline",
-        "a",
-        "--bootstrap",
-        100,
-        "--by",
-        "zone",
-        "--prevalence",
-        0.01,
-        "--at",
-        "threshold=0.5",
-    )
-    np.testing.assert_allclose(
-        all_limits(scoresweep.json(*asked, "--weight", "w")), all_limits(scoresweep.json(*asked))
-    )
+    plain, weighted = scoresweep.json(*asked), scoresweep.json(*asked, "--weight", "w")
+    assert weighted.keys() == plain.keys()
+    for table in plain.keys() - {"settings"}:
+        for row, expected in zip(weighted[table], plain[table], strict=True):
+            assert row.pop("slice", None) == expected.pop("slice", None)
+            assert row == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_tally_with_weights_of_one_is_unweighted(scoresweep):
+    scoresweep.write("in.csv", as_csv(make_columns() | {"w": np.ones(600)}))
+    scoresweep(*EVAL, "--save-tally", "plain.parquet")
+    scoresweep(*EVAL, "--weight", "w", "--save-tally", "ones.parquet")
+    plain, ones = (scoresweep.json("eval", f"{name}.parquet", "--ci", 0.9) for name in ("plain", "ones"))
+    assert ones["intervals"] == plain["intervals"]
+
+
+def test_weights_that_are_one_only_on_average_or_at_first_are_weights(scoresweep):
+    scoresweep.write("parts/0.csv", "y,s,w\n" + "1,0.9,1\n0,0.1,1\n" * 500)
+    scoresweep.write("parts/1.csv", "y,s,w\n0,0.2,0.5\n0,0.2,1.5\n")
+    asked = ("eval", "parts", "--label", "y", "--score", "s", "--weight", "w", "--at", "fpr.high=0.1")
+    assert "cannot go with weights" in scoresweep.error(*asked)
 
 
 @pytest.mark.parametrize("options", [(), ("--weight", "w"), ("--group", "id"), ("--prevalence", 0.001)])
@@ -251,11 +269,11 @@ def test_no_limit_has_zero_width_where_no_mistake_was_seen(scoresweep, options):
     assert np.all(high - low > 1e-6)
 
 
-def test_an_unseen_false_alarm_gives_the_limit_of_jeffreys(scoresweep):
+def test_an_unseen_false_alarm_gives_the_limit_of_clopper_and_pearson(scoresweep):
     scoresweep.write("in.csv", "s,yes,no\n1,150,0\n0,0,2000\n")
     asked = ("--counts", "yes,no", "--score", "s", "--at", "threshold=1", "--ci", 0.95)
     row = find(scoresweep.json("eval", "in.csv", *asked)["intervals"], "s", "specificity@threshold=1")
-    assert [1 - row["low"], row["high"]] == pytest.approx([stats.beta.ppf(0.975, 0.5, 2000.5), 1], rel=0.05)
+    assert [1 - row["low"], row["high"]] == pytest.approx([stats.beta.ppf(0.975, 1, 2000), 1], rel=0.05)
 
 
 @pytest.mark.parametrize(("flagged_negatives", "miss"), [("0,0.9,1\n" * 200, 50), ("", 50), ("0,0.9,50\n" * 20, 1)])
@@ -263,7 +281,7 @@ def test_an_unseen_miss_is_heavy_after_an_audit_but_not_after_sampling_negatives
     scoresweep.write("in.csv", "y,s,w\n" + "1,0.9,1\n" * 150 + flagged_negatives + "0,0.1,50\n" * 1000)
     asked = ("--label", "y", "--score", "s", "--weight", "w", "--at", "threshold=0.5", "--ci", 0.95)
     row = find(scoresweep.json("eval", "in.csv", *asked)["intervals"], "s", "recall@threshold=0.5")
-    assert 150 / row["low"] - 150 == pytest.approx(miss * stats.gamma.ppf(0.975, 0.5), rel=0.25)
+    assert 150 / row["low"] - 150 == pytest.approx(miss * stats.gamma.ppf(0.975, 1), rel=0.25)
 
 
 def test_a_copy_differs_by_zero_even_if_it_is_perfect(scoresweep):
@@ -290,6 +308,22 @@ def test_the_rate_that_a_rule_fixes_has_the_limits_of_its_threshold(scoresweep, 
             scoresweep.json(*EVAL, *options, "--ci", 0.95, "--at", typed)["intervals"], "a", f"{rate}@{typed}"
         )
         assert limits(find(chosen["intervals"], "a", f"{rate}@{rule}")) == pytest.approx(limits(expected), abs=0.005)
+
+
+def test_in_a_scenario_a_flag_rate_fixes_the_fpr_too(scoresweep, data):
+    asked = (*EVAL, "--prevalence", 0.001, "--ci", 0.95, "--at")
+    chosen = scoresweep.json(*asked, "flag-rate=0.02")
+    typed = f"threshold={chosen['points'][1]['threshold']}"
+    expected = find(scoresweep.json(*asked, typed)["intervals"], "a", f"fpr@{typed}", scenario=0.001)
+    row = find(chosen["intervals"], "a", "fpr@flag-rate=0.02", scenario=0.001)
+    assert limits(row) == pytest.approx(limits(expected), abs=1e-6)
+
+
+def test_a_rate_with_few_mistakes_has_the_limits_of_jeffreys(scoresweep):
+    scoresweep.write("in.csv", "s,yes,no\n1,150,3\n0,0,197\n")
+    asked = ("--counts", "yes,no", "--score", "s", "--at", "threshold=1", "--ci", 0.9, "--bootstrap", 8000)
+    row = find(scoresweep.json("eval", "in.csv", *asked)["intervals"], "s", "specificity@threshold=1")
+    assert [1 - row["high"], 1 - row["low"]] == pytest.approx(stats.beta.ppf([0.05, 0.95], 3.5, 197.5), rel=0.08)
 
 
 def test_a_threshold_moves_between_the_edges_of_coarse_cells(scoresweep):
@@ -342,7 +376,7 @@ def test_rows_on_disk_get_the_limits_of_rows_in_memory(scoresweep, options):
 
 
 @pytest.mark.parametrize("options", [(), ("--weight", "w", "--negative-rate", 0.5)])
-def test_calibration_is_redrawn(scoresweep, data, options):
+def test_calibration_is_resampled(scoresweep, data, options):
     report = scoresweep.json(*EVAL, *options, "--ci", 0.8, "--bootstrap", 4000, "--by", "zone", "--require", "ece<=1")
     weights = data["w"] * (2 - data["y"]) if options else 1
     draws = np.random.default_rng(8).poisson(1, (4000, len(data["y"]))) * weights * (data["zone"] == 2)

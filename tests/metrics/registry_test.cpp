@@ -36,8 +36,6 @@ TEST(Registry, EachMetricIsInExactlyTheTablesThatItDeclares) {
       for (const Table::Field& field : table.fields()) found[field.name] |= table_named(table.name());
     }
   }
-  // In `overall` these two are over all classes, and a gate means those of the top class.
-  for (const char* name : {"brier", "log_loss"}) found[name] &= ~table_named("overall");
   for (const Metric& metric : all_metrics()) {
     EXPECT_EQ(found[metric.name], metric.tables) << metric.name;
     EXPECT_EQ(find_metric(metric.name), &metric) << metric.name << " is declared twice";

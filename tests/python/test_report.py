@@ -16,6 +16,19 @@ def report(log):
     return ss.evaluate(log.y, scores, by={"plan": log.plan}, at="recall=0.9", prevalence=0.01, curves=True)
 
 
+def test_weights_of_zero_and_one_count_rows(log):
+    asked = {"at": "fpr.high=0.1", "ci": 0.9, "bootstrap": 0}
+    kept = np.arange(len(log.y)) % 5 > 0
+    masked = ss.evaluate(log.y, log.v1, weight=kept.astype(np.float32), **asked)
+    assert masked.scalars() == pytest.approx(ss.evaluate(log.y[kept], log.v1[kept], **asked).scalars(), nan_ok=True)
+
+
+def test_the_losses_over_all_classes_are_named_apart_from_those_of_the_top_class():
+    report = ss.evaluate_classes([0, 1], [[0.5, 0.3, 0.2], [0.6, 0.3, 0.1]], calibration=True)
+    assert report.metric("log_loss@all") == pytest.approx(-np.log([0.5, 0.3]).mean())
+    assert report.metric("log_loss") == pytest.approx(-np.log([0.5, 0.4]).mean())
+
+
 def test_tables_are_those_of_the_json(report):
     as_dict = report.to_dict()
     assert {name: list(table) for name, table in report.tables.items()} | {"settings": as_dict["settings"]} == as_dict

@@ -38,6 +38,16 @@ HWY_INLINE Mean sum_terms(const Sweep sweep, std::int64_t first, std::int64_t la
   return total;
 }
 
+/// `precision_along` for a step of any length, without a branch and with a logarithm that vectorises.
+HWY_INLINE double precision_along_any(Step step) {
+  const Counts added{step.at.pos - step.above.pos, step.at.neg - step.above.neg};
+  const double before = step.above.pos + step.above.neg;
+  const double more = added.pos + added.neg;
+  const double kept = neg_log(before / (before + more), more / (before + more)) * before / more;
+  const double along = precision_of(added) + (precision_of(step.above) - precision_of(added)) * kept;
+  return added.pos == 0 ? 0 : is_short(step) ? precision_along_short(step) : along;
+}
+
 HWY_INLINE Mean sum_block(const Area& area, const Sweep& sweep, std::int64_t first, std::int64_t last) {
   const double negative_weight = area.negative_weight;
   const Step block{sweep.step(first).above, sweep.at(last - 1)};
@@ -69,6 +79,10 @@ HWY_INLINE Mean sum_block(const Area& area, const Sweep& sweep, std::int64_t fir
              is_short(weighted(block, negative_weight))) {
     return sum_terms(sweep, first, last, [=](Step step) HWY_ATTR {
       return mean_over(step, precision_along_short(weighted(step, negative_weight)));
+    });
+  } else if (block.above.pos >= min_tp && area.kind == Area::Kind::pr_interpolated) {
+    return sum_terms(sweep, first, last, [=](Step step) HWY_ATTR {
+      return mean_over(step, precision_along_any(weighted(step, negative_weight)));
     });
   }
   return sum_area(area, sweep, first, last);

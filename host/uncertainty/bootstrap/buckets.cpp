@@ -150,8 +150,9 @@ std::int64_t BucketSums::append(std::int64_t cells, const std::function<void(Cel
   return start;
 }
 
-BucketShares& BucketShares::add(std::int64_t cell) {
+BucketShares& BucketShares::add(std::int64_t cell, double factor) {
   sums_.for_each_in(cell, [&](int bucket, double quanta) {
+    quanta *= factor;
     occupied_ += shares_[bucket] == 0 ? 1 : 0;
     squares_ += quanta * (quanta + 2 * shares_[bucket]);
     shares_[bucket] += quanta;

@@ -25,7 +25,7 @@ inline std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
 /// Which bucket each row is in. That follows from the seed and the row's position in the input, or the position of the
 /// first row of its group.
 struct Buckets {
-  int count = 1;  ///< a power of two
+  int count = 0;  ///< a power of two
   std::uint64_t seed = 0;
   std::vector<std::uint16_t> of_group{};  ///< empty without groups
 
@@ -116,7 +116,7 @@ class BucketShares {
  public:
   explicit BucketShares(const BucketSums& sums) : sums_(sums), shares_(sums.buckets()) {}
 
-  BucketShares& add(std::int64_t cell);
+  BucketShares& add(std::int64_t cell, double factor = 1);
 
   [[nodiscard]] double total() const { return total_; }
   [[nodiscard]] int occupied() const { return occupied_; }

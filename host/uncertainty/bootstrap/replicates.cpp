@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
 
-#include "metrics/statistics.hpp"
+#include "support/sorted.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -37,47 +36,62 @@ std::vector<Lanes> draw_weights(std::uint64_t seed, int first, int buckets) {
   return weights;
 }
 
-/// Multiples of irrational numbers cover the quantiles more evenly than random ones do.
+/// Gamma(1/2) draws. Multiples of irrational numbers cover the quantiles more evenly than random ones do.
 Counts draw_unseen_rows(int number) {
   constexpr double kPlastic = 1.324717957244746;
   const auto draw = [&](double step) { return gamma_quantile(0.5, std::fmod(0.5 + number * step, 1)); };
   return {draw(1 / kPlastic), draw(1 / (kPlastic * kPlastic))};
 }
 
+/// Writes the cells of one replicate after those of another.
+void sum_buckets(const BucketSums& sums, const std::vector<Lanes>& weights, double* cells) {
+  for (std::int64_t cell = 0, size = sums.cells(); cell < size; ++cell) {
+    Lanes sum{};
+    sums.for_each_in(cell, [&](int bucket, double quanta) {
+#pragma GCC unroll 16
+      for (int lane = 0; lane < kBatch; ++lane) sum[lane] += quanta * weights[bucket][lane];
+    });
+#pragma GCC unroll 16
+    for (int lane = 0; lane < kBatch; ++lane) cells[lane * size + cell] = sum[lane];
+  }
+}
+
 }  // namespace
 
-void for_each_replicate(const BucketSums& sums, const Uncertainty& asked, Workers& workers,
-                        const std::function<void(const Replicate&, int)>& visit) {
-  const std::size_t size = sums.cells();
-  std::vector<std::vector<double>> by_thread(workers.count());
-  by_thread.front().resize(size);
-  for (std::size_t cell = 0; cell < size; ++cell) {
-    sums.for_each_in(cell, [&](int, double quanta) { by_thread.front()[cell] += quanta; });
-  }
-  visit({.cells = by_thread.front()}, 0);
+void Replicates::draw(const BucketSums& sums, const Uncertainty& asked, Workers& workers,
+                      const std::function<SampleSize(const Estimate&)>& size_of,
+                      const std::function<void(std::span<const Replicate>)>& read) {
+  const int count = asked.replicates();
+  fingerprint = sums.fingerprint();
+  slots_ = std::size_t{Replicate::kReadings} * count;
+  const float* next = values_.reserve<float>(static_cast<std::int64_t>(estimates.size() * slots_));
+  const auto take = [&] { return std::span(std::exchange(next, next + count), count); };
+  for (const Estimate* estimate : estimates) deviations_.push_back({0, take(), take(), take(), size_of(*estimate)});
 
-  workers.run((asked.replicates() + kBatch - 1) / kBatch, [&](std::int64_t batch, int thread) {
-    const int first = static_cast<int>(batch) * kBatch;
-    const std::vector<Lanes> weights = draw_weights(asked.seed, first, sums.buckets());
-    std::vector<double>& cells = by_thread[thread];
-    cells.resize(kBatch * size);
-    for (std::size_t cell = 0; cell < size; ++cell) {
-      Lanes sum{};
-      sums.for_each_in(cell, [&](int bucket, double quanta) {
-#pragma GCC unroll 16
-        for (int lane = 0; lane < kBatch; ++lane) sum[lane] += quanta * weights[bucket][lane];
-      });
-#pragma GCC unroll 16
-      for (int lane = 0; lane < kBatch; ++lane) cells[lane * size + cell] = sum[lane];
+  const std::int64_t size = sums.cells();
+  std::vector<double> observed(size);
+  for (std::int64_t cell = 0; cell < size; ++cell) {
+    sums.for_each_in(cell, [&](int, double quanta) { observed[cell] += quanta; });
+  }
+  read(std::array{Replicate{.cells = observed}});
+
+  std::vector<Buffer> by_thread(workers.count());
+  workers.run((count + kBatch - 1) / kBatch, [&](std::int64_t number, int thread) {
+    const int first = static_cast<int>(number) * kBatch;
+    auto* const cells = by_thread[thread].reserve<double>(kBatch * size);
+    sum_buckets(sums, draw_weights(asked.seed, first, sums.buckets()), cells);
+    std::vector<Replicate> batch;
+    for (int slot = first; slot < std::min(first + kBatch, count); ++slot) {
+      const std::span own(cells + (slot - first) * size, size);
+      const Counts unseen = draw_unseen_rows(slot);
+      batch.insert(batch.end(), {{slot, own}, {count + slot, own, unseen}, {2 * count + slot, own, {}, unseen}});
     }
-    for (int number = first; number < std::min(first + kBatch, asked.replicates()); ++number) {
-      const std::span own(cells.data() + (number - first) * size, size);
-      const Counts unseen_rows = draw_unseen_rows(number);
-      visit({number, own}, thread);
-      for (const Unseen unseen : {Unseen::mistakes, Unseen::successes})
-        visit({number, own, unseen, unseen_rows}, thread);
-    }
+    read(batch);
   });
+}
+
+const Deviations& Replicates::of(const Estimate& estimate) const {
+  return deviations_[position_in(estimates, &estimate)];
 }
 
 }  // namespace scoresweep::detail

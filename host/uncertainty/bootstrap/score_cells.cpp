@@ -26,26 +26,23 @@ std::size_t search(const std::vector<WideKey>& edges, WideKey key) {
 
 }  // namespace
 
-ScoreGrid::ScoreGrid(std::vector<WideKey> thresholds, Counts most)
-    : edges(std::move(thresholds)), quanta{quanta_for(most.pos), quanta_for(most.neg)} {
-  std::erase(edges, kFlagNothing);
-  edges.push_back(kEnd);
-  sort_distinct(edges);
-}
-
-ScoreCells::ScoreCells(const Measurement& measured, std::size_t model, Cut cut)
-    : ScoreCells(cut, measured.order(model), measured.units()) {
+ScoreCells ScoreCells::of(const Measurement& measured, std::size_t model, Cut cut) {
+  ScoreCells cells{cut, measured.order(model), measured.units()};
   const Request& request = measured.plan().request();
-  if (request.calibration) calibration = Binning{request.bins, request.logits};
+  if (request.calibration) cells.calibration = Binning{request.bins, request.logits};
   for (SliceRef place{cut}; place.segment < measured.segment_count(cut); ++place.segment) {
-    add_segment({measured.edges(model, place), measured.in_weight(measured.total(place))});
+    cells.add_segment(measured.edges(model, place), measured.in_weight(measured.total(place)));
   }
+  return cells;
 }
 
-void ScoreCells::add_segment(ScoreGrid grid) {
-  grid.first_cell = size;
-  size = grid.calibration_cell() + (calibration ? 2 * (calibration->bins * kMoments + calibration->tiers()) : 0);
-  grids.push_back(std::move(grid));
+void ScoreCells::add_segment(std::vector<WideKey> thresholds, Counts most) {
+  std::erase(thresholds, kFlagNothing);
+  thresholds.push_back(ScoreGrid::kEnd);
+  sort_distinct(thresholds);
+  grids.push_back({std::move(thresholds), {quanta_for(most.pos), quanta_for(most.neg)}, size});
+  size =
+      grids.back().calibration_cell() + (calibration ? 2 * (calibration->bins * kMoments + calibration->tiers()) : 0);
 }
 
 ScoreCounter::ScoreCounter(const ScoreCells& cells) : cells_(cells) {
@@ -99,7 +96,7 @@ void ScoreCounter::count(const Column& scores, const Truth& truth, RowBlock& blo
   if (const auto& weights = block.dataset().weights; weights && !weights->are_counts) {
     for (std::int64_t i = 0; i < rows.count; ++i) {
       const double share = share_of_unit(block.weight(i), units.exponent(flags[i] != 0));
-      block.add(i, grids[block.segment(i)].squares_cell() + 1 - flags[i], quanta[i] * share);
+      block.add(i, grids[block.segment(i)].calibration_cell() - 1 - flags[i], quanta[i] * share);
     }
   }
   if (!calibration) return;

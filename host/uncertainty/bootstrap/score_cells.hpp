@@ -18,33 +18,26 @@ namespace scoresweep::detail {
 struct ScoreGrid {
   static constexpr WideKey kEnd = ~WideKey{0};
 
-  ScoreGrid() = default;
-  /// `most` bounds the weight of each class.
-  ScoreGrid(std::vector<WideKey> thresholds, Counts most);
-
   std::vector<WideKey> edges;  ///< ascending, with `kEnd` last
   Counts quanta;               ///< of a weight of 1
   std::int64_t first_cell = 0;
 
-  [[nodiscard]] std::int64_t squares_cell() const { return calibration_cell() - 2; }
   [[nodiscard]] std::int64_t calibration_cell() const { return first_cell + 4 * std::ssize(edges); }
 };
 
 /// The cells of one job under one cut.
 struct ScoreCells {
-  ScoreCells() = default;
-  ScoreCells(Cut cut, ScoreOrder order, WeightUnits units, std::optional<Binning> calibration = {})
-      : cut(cut), order(order), units(units), calibration(calibration) {}
   /// For a model that has been measured.
-  ScoreCells(const Measurement& measured, std::size_t model, Cut cut);
+  static ScoreCells of(const Measurement& measured, std::size_t model, Cut cut);
 
-  void add_segment(ScoreGrid grid);
+  /// `most` bounds the weight of each class.
+  void add_segment(std::vector<WideKey> thresholds, Counts most);
 
   Cut cut = kOverall;
-  ScoreOrder order;
-  WeightUnits units;
-  std::optional<Binning> calibration;
-  std::vector<ScoreGrid> grids;  ///< by segment
+  ScoreOrder order{};
+  WeightUnits units{};
+  std::optional<Binning> calibration{};
+  std::vector<ScoreGrid> grids{};  ///< by segment
   std::int64_t size = 0;
 };
 

@@ -94,6 +94,14 @@ def test_weights_labels_and_rows_left_out(spread, log):
     check(df, table, score="a.b", calibration=True, thresholds_from=report, **options)
 
 
+def test_weights_count_rows_only_if_they_are_one_in_every_partition(spread, log):
+    options = {"label": "y", "score": "v1", "weight": "w", "at": "fpr.high=0.1"}
+    table = pa.table({"y": log.y, "v1": log.v1, "w": np.ones(len(log.y))})
+    check(spread(table, 9_000), table, **options)
+    table = table.set_column(2, "w", pa.array(np.where(np.arange(len(log.y)) < 9_000, 1.0, 2.0)))
+    check_error(spread(table, 9_000), table, "cannot go with weights", **options)
+
+
 def test_counts_intervals_and_a_constant_score(spread, log):
     table = pa.table({"clicks": log.plan, "skips": log.user, "flat": np.zeros(len(log.y)), "v2": log.v2})
     options = {"ci": 0.9, "bootstrap": 0, "require": "recall@threshold=0>=0.1"}

@@ -1,4 +1,4 @@
-#include "uncertainty/bootstrap/redrawn_sweeps.hpp"
+#include "uncertainty/bootstrap/replicate_sweeps.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -6,7 +6,7 @@
 
 #include "backend/host/reduce.hpp"
 #include "metrics/group_sums.hpp"
-#include "uncertainty/bootstrap/limits.hpp"
+#include "support/sorted.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -17,8 +17,9 @@ constexpr WideKey kTop = kFlagNothing + 1;
 /// Such a step has the rows between two edges, which are taken to be spread evenly. The others are true ties.
 bool lies_between_edges(std::int64_t step) { return step % 2 == 1; }
 
-/// Thresholds between edges need more digits than a 16-bit score has.
-ScoreOrder finer(ScoreOrder order) { return {wider_of(order.type, Type::float32), order.lower}; }
+WideKey key_of_point(const Estimate& estimate, ScoreOrder order) {
+  return std::isnan(estimate.threshold) ? kFlagNothing : order.key(estimate.threshold);
+}
 
 // Where a step has no bound on one side, these two keep to its other side.
 
@@ -64,31 +65,49 @@ void refine(const Objective& objective, const Sweep& sweep, ScoreOrder order, Be
 
 }  // namespace
 
-void BucketedSweeps::add(const ScoreCells& cells, const std::function<void(CellWindow)>& count) {
+BucketedSweeps::BucketedSweeps(BucketSums& sums, Request request, bool alike)
+    : sums_(sums), request_(std::move(request)), alike_(alike), schema_{{}, {}, Weights{{}, alike}} {
+  request_.grid.clear();
+  request_.sketch = false;
+  request_.uncertainty = {.ci = request_.uncertainty.ci, .bootstrap = 0};
+}
+
+void BucketedSweeps::add(const ScoreCells& cells, const std::function<void(CellWindow)>& count, Model model) {
   const std::int64_t first_cell = sums_.append(cells.size, count);
+  std::tie(model.scores.type, model.lower) = std::pair(cells.order.type, cells.order.lower);
+  if (cells.cut == kOverall) schema_.models.push_back(std::move(model));
+  schema_.slicings.resize(cells.cut);
+  by_cut_.resize(cells.cut + 1);
   units_ = cells.units;
-  if (cells.cut == by_cut_.size()) {
-    by_cut_.emplace_back();
-    segments_.push_back(std::ssize(cells.grids));
-  }
+  // Thresholds between edges need more digits than a 16-bit score has.
+  const ScoreOrder finer{wider_of(cells.order.type, Type::float32), cells.order.lower};
   for (const ScoreGrid& grid : cells.grids) {
-    Sweep& sweep = by_cut_[cells.cut].emplace_back(finer(cells.order), first_cell + grid.first_cell);
+    SweepCells& sweep = by_cut_.back().emplace_back(finer, first_cell + grid.first_cell, steps_);
     sweep.keys.push_back(kTop);
     for (const WideKey edge : grid.edges) sweep.keys.insert(sweep.keys.end(), {edge - 1, edge});
+    steps_ += sweep.keys.size() + 1;
     const Counts quanta = to_weights(grid.quanta, units_);
     sweep.unit = {quanta.pos > 0 ? 1 / quanta.pos : 0, quanta.neg > 0 ? 1 / quanta.neg : 0};
     weigh_unseen_rows(sweep);
   }
 }
 
-/// That is the number of the rarer class, though too few of one class alone do not rule out every interval.
-double BucketedSweeps::effective_groups(std::size_t job, SliceRef place) const {
-  const auto [fewer, more] = std::minmax(of(job, place).buckets.pos, of(job, place).buckets.neg);
-  return fewer > 0 ? std::min(std::max(fewer, kLeastDraws), more) : more;
+/// Precision is a share of the flagged rows, which may lie in far fewer groups than either class does.
+SampleSize BucketedSweeps::size_of(const Estimate& estimate, SliceRef place, bool grouped) const {
+  const SweepCells& own = by_cut_[place.cut][index(place)];
+  const SampleSize size = SampleSize::of(estimate.name->column, own.buckets, grouped);
+  if (!grouped || estimate.name->column != "precision") return size;
+  const std::array units = {own.unit.pos * std::ldexp(1.0, units_.positive_exponent - units_.negative_exponent),
+                            own.unit.neg};
+  BucketShares flagged(sums_);
+  for (std::int64_t cell = 0, end = 2 * position_in(own.keys, key_of_point(estimate, own.order)); cell < end; ++cell) {
+    flagged.add(own.first_cell + cell, units[cell % 2]);
+  }
+  return SampleSize::of({}, {flagged.effective_count(), size.units}, grouped);
 }
 
 /// An unseen row is like those at its end of the sweep: as heavy, and from as large a group.
-void BucketedSweeps::weigh_unseen_rows(Sweep& sweep) const {
+void BucketedSweeps::weigh_unseen_rows(SweepCells& sweep) const {
   enum Side : std::uint8_t { kPositives, kNegatives };
   const std::int64_t pairs = std::ssize(sweep.keys) - 2;
   // The cells of a class from one end until so many buckets have rows, and how many cells that took.
@@ -123,57 +142,50 @@ void BucketedSweeps::weigh_unseen_rows(Sweep& sweep) const {
   sweep.missed = std::max(sweep.missed, usual * unit.neg / unit.pos * (classes_overlap ? std::min(ratio, 1.0) : 1));
 }
 
-RedrawnSweeps::RedrawnSweeps(const BucketedSweeps& bucketed) : bucketed_(bucketed) {
-  for (const auto& sweeps : bucketed.by_cut_) {
-    std::vector<Steps>& steps = by_cut_.emplace_back();
-    for (const auto& sweep : sweeps) {
-      steps.push_back({std::vector<double>(sweep.keys.size() + 1), std::vector<double>(sweep.keys.size() + 1)});
-    }
-  }
-}
-
-std::shared_ptr<const Measurement> RedrawnSweeps::measure(const Replicate& replicate, const Dataset& schema,
-                                                          const Request& request) {
+const std::shared_ptr<const Measurement>& ReplicateSweeps::measure(const Replicate& replicate) {
   replicate_ = replicate;
-  return std::make_shared<const Measurement>(*this, schema, request);
+  return measured_ =
+             std::make_shared<const Measurement>(static_cast<RowSource&>(*this), bucketed_.schema_, bucketed_.request_);
 }
 
-LabelTotals RedrawnSweeps::load(Cut cut) {
+LabelTotals ReplicateSweeps::load(Cut cut) {
   cut_ = cut;
-  LabelTotals counted{bucketed_.units_, {}, std::vector<std::int64_t>(bucketed_.segments_[cut], 1)};
-  counted.totals.reserve(by_cut_[cut].size());
-  const bool mistakes = replicate_.unseen == Unseen::mistakes;
-  const Counts unseen = replicate_.unseen_rows;
-  for (std::size_t index = 0; index < by_cut_[cut].size(); ++index) {
-    const BucketedSweeps::Sweep& own = bucketed_.by_cut_[cut][index];
-    auto& [tp, fp] = by_cut_[cut][index];
-    const double negative = unseen.neg * own.top_row.neg;
-    Counts sum = mistakes ? Counts{0, negative} : Counts{unseen.pos * own.top_row.pos, 0};
-    const double* cell = &replicate_.cells[own.first_cell];
-    for (std::size_t step = 1; step < own.keys.size(); ++step, cell += 2) {
-      std::tie(tp[step], fp[step]) = std::pair(sum.pos, sum.neg);
-      if (step + 1 < own.keys.size()) sum = sum + Counts{cell[0] * own.unit.pos, cell[1] * own.unit.neg};
+  LabelTotals counted{bucketed_.units_, {}, std::vector<std::int64_t>(bucketed_.segments(cut), 1)};
+  counted.totals.reserve(bucketed_.by_cut_[cut].size());
+  const auto& [slot, cells, mistakes, successes] = replicate_;
+  for (const BucketedSweeps::SweepCells& own : bucketed_.by_cut_[cut]) {
+    Counts sum;
+    std::size_t step = own.first_step;
+    const auto add_step = [&](double positives, double negatives) {
+      tp_[++step] = sum.pos += positives;
+      fp_[step] = sum.neg += negatives;
+    };
+    add_step(successes.pos * own.top_row.pos, mistakes.neg * own.top_row.neg);
+    const Counts unit = own.unit;
+    for (std::size_t cell = own.first_cell, end = cell + 2 * (own.keys.size() - 2); cell < end; cell += 2) {
+      add_step(cells[cell] * unit.pos, cells[cell + 1] * unit.neg);
     }
-    sum = sum + (mistakes ? Counts{unseen.pos * own.missed, 0} : Counts{0, negative});
-    std::tie(tp.back(), fp.back()) = std::pair(sum.pos, sum.neg);
+    add_step(mistakes.pos * own.missed, successes.neg * own.top_row.neg);
     counted.totals.push_back({to_quanta(sum.pos), to_quanta(sum.neg)});
   }
   return counted;
 }
 
-Sweep RedrawnSweeps::sweep(Cut cut, std::size_t index) const {
-  const std::vector<WideKey>& keys = bucketed_.by_cut_[cut][index].keys;
-  const auto& [tp, fp] = by_cut_[cut][index];
-  return {keys.data(), &tp[1], fp.data(), &fp[1], std::ssize(keys), {}, {tp.back(), fp.back()}};
+Sweep ReplicateSweeps::sweep(const BucketedSweeps::SweepCells& cells) const {
+  const double* tp = &tp_[cells.first_step];
+  const double* fp = &fp_[cells.first_step];
+  const std::int64_t size = std::ssize(cells.keys);
+  return {cells.keys.data(), tp + 1, fp, fp + 1, size, {}, {tp[size], fp[size]}};
 }
 
-SweepResult RedrawnSweeps::measure(const SweepQuery& query) {
-  const std::int64_t sweeps = std::ssize(by_cut_[cut_]);
-  const std::int64_t segments = bucketed_.segments_[cut_];
+SweepResult ReplicateSweeps::measure(const SweepQuery& query) {
+  const std::int64_t sweeps = std::ssize(bucketed_.by_cut_[cut_]);
+  const std::int64_t jobs = std::ssize(bucketed_.schema_.models);
+  const std::int64_t segments = sweeps / jobs;
   SweepResult result(sweeps, query);
-  if (query.calibration) result.calibration = {*query.calibration, sweeps / segments, segments};
+  if (query.calibration) result.calibration = {*query.calibration, jobs, segments};
   for (std::int64_t index = 0; index < sweeps; ++index) {
-    const Sweep own = sweep(cut_, index);
+    const Sweep own = sweep(bucketed_.by_cut_[cut_][index]);
     const ScoreOrder order = bucketed_.by_cut_[cut_][index].order;
     cpu::reduce(own, query, result, index);
     for (std::size_t i = 0, n = query.objectives.size(); i < n; ++i) {
@@ -188,8 +200,8 @@ SweepResult RedrawnSweeps::measure(const SweepQuery& query) {
 }
 
 /// The unseen rows have the mean probability of the first or the last bin that is not empty.
-void RedrawnSweeps::calibrate(std::size_t index, CalibrationSums& sums) const {
-  const BucketedSweeps::Sweep& own = bucketed_.by_cut_[cut_][index];
+void ReplicateSweeps::calibrate(std::size_t index, CalibrationSums& sums) const {
+  const BucketedSweeps::SweepCells& own = bucketed_.by_cut_[cut_][index];
   const std::size_t size = 2 * sums.binning.bins * kMoments;
   const std::size_t large = 2 * sums.binning.tiers();
   const double* cells = &replicate_.cells[own.first_cell + 2 * (own.keys.size() - 1)];
@@ -206,7 +218,6 @@ void RedrawnSweeps::calibrate(std::size_t index, CalibrationSums& sums) const {
   for (std::size_t i = 0; i < large; ++i)
     sums.large_losses[index * large + i] = to_quanta(cells[size + i] * units[i % 2]);
 
-  const bool mistakes = replicate_.unseen == Unseen::mistakes;
   const auto add = [&](bool positive, std::size_t like, double weight) {
     constexpr double kClip = CalibrationBinner::kClip;
     const double probability = std::clamp(cells[like + kProbability] / cells[like + kWeight], kClip, 1 - kClip);
@@ -215,23 +226,18 @@ void RedrawnSweeps::calibrate(std::size_t index, CalibrationSums& sums) const {
     for (const double moment : terms.moments(weight)) *sum++ += to_quanta(moment);
   };
   if (!first) return;
-  add(true, mistakes ? *first : last, replicate_.unseen_rows.pos * (mistakes ? own.missed : own.top_row.pos));
-  add(false, mistakes ? last : *first, replicate_.unseen_rows.neg * own.top_row.neg);
+  add(true, *first, replicate_.mistakes.pos * own.missed);
+  add(false, last, replicate_.mistakes.neg * own.top_row.neg);
+  add(true, last, replicate_.successes.pos * own.top_row.pos);
+  add(false, *first, replicate_.successes.neg * own.top_row.neg);
 }
 
-Counts RedrawnSweeps::flagged(std::size_t job, SliceRef place, WideKey threshold) const {
-  return flagged_by(sweep(place.cut, bucketed_.index(job, place)), threshold, bucketed_.of(job, place).order);
-}
-
-Dataset schema_of_replicates(std::vector<Model> models, std::size_t slicings, bool whole_rows) {
-  return {{}, std::move(models), Weights{{}, whole_rows}, std::vector<Slicing>(slicings)};
-}
-
-Request request_of_replicates(Request observed) {
-  observed.grid.clear();
-  observed.sketch = false;
-  observed.uncertainty = {.ci = observed.uncertainty.ci, .bootstrap = 0};
-  return observed;
+double ReplicateSweeps::held_value(const Estimate& estimate, SliceRef place) const {
+  const BucketedSweeps::SweepCells& cells = bucketed_.by_cut_[place.cut][bucketed_.index(place)];
+  const Sweep own = sweep(cells);
+  const Counts flagged = flagged_by(own, key_of_point(estimate, cells.order), cells.order);
+  return estimate.formula(
+      {flagged, own.total, measured_->plan().scenarios()[estimate.scenario].scale.value_or(Scale{})}, {});
 }
 
 }  // namespace scoresweep::detail
