@@ -199,6 +199,7 @@ add_library(scoresweep_io STATIC
   io/formats/reader.cpp
   io/inputs.cpp
   io/join.cpp
+  io/join_plan.cpp
   io/read_rows.cpp
   io/scan.cpp
   io/table_log.cpp

@@ -57,23 +57,26 @@ LabelledRows::LabelledRows(Engine& engine, const RowSet& traffic, const TrafficL
       factors_(layout.cells(), 1) {
   std::vector<std::int64_t> labelled(layout.cells());
   std::vector<double> greatest(layout.cells());
+  std::vector<double> absent(layout.cells());  // rows whose weight from --truth is zero
   const auto count = [&](const Dataset& part, const auto& rows, std::int64_t) {
     for (const std::int64_t row : rows) {
       const std::int32_t cell = cell_of(part, row);
-      ++labelled[cell];
-      greatest[cell] = std::max(greatest[cell], weight_of(part, row));
+      const double weight = weight_of(part, row);
+      labelled[cell] += weight > 0 ? 1 : 0;
+      absent[cell] += weight > 0 ? 0 : 1;
+      greatest[cell] = std::max(greatest[cell], weight);
     }
   };
   for_each_labelled(traffic.select(0, 0, false), engine.workers(), count);
   std::vector<std::pair<double, double>> strata(layout.stratum_of.size());  // all rows, and the labelled ones
   for (std::size_t cell = 0; cell < layout.stratum_of.size(); ++cell) {
-    strata[layout.stratum_of[cell]].first += rows_in_cell[cell];
+    strata[layout.stratum_of[cell]].first += rows_in_cell[cell] - absent[cell];
     strata[layout.stratum_of[cell]].second += static_cast<double>(labelled[cell]);
   }
   for (std::size_t cell = 0; cell < layout.stratum_of.size(); ++cell) {
     const auto [rows, with_label] = strata[layout.stratum_of[cell]];
     factors_[cell] = with_label > 0 ? rows / with_label : 0;
-    if (with_label == 0) is_undefined[layout.period_of[cell]] = 1;
+    if (with_label == 0 && rows > 0) is_undefined[layout.period_of[cell]] = 1;
   }
   layout.for_each_pair([&](std::size_t cell, std::size_t pair) {
     counts[pair] += labelled[cell];

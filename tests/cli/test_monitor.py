@@ -279,6 +279,18 @@ def test_a_row_of_weight_zero_is_absent_from_its_stratum(scoresweep):
     assert report["points"][0]["recall"] == 0.5
 
 
+def test_a_label_of_weight_zero_is_absent_from_its_stratum_in_eval_and_monitor_alike(scoresweep):
+    rows = ["rev,0.9", "ok,0.1", "ok,0.1", "ok,0.1", "ok,0.1"]
+    logs = (f"{day}{number},{day},{row}\n" for day in (1, 2) for number, row in enumerate(rows))
+    scoresweep.write("in.csv", "id,day,act,s\n" + "".join(logs))
+    scoresweep.write("truth.csv", "id,y,w\n" + "".join(f"{day}0,1,1\n{day}1,1,1\n{day}2,1,0\n" for day in (1, 2)))
+    options = ("in.csv", "--score", "s", "--label", "y", "--truth", "truth.csv", "--join", "id", "--weight", "w")
+    options += ("--sampled-by", "act", *HALF)
+    # The one miss stands for the three rows of its stratum that are left.
+    assert scoresweep.json("eval", *options)["points"][0]["recall"] == 1 / 4
+    assert [row["recall"] for row in scoresweep.json("monitor", *options, "--over", "day")["periods"]] == [1 / 4] * 2
+
+
 @pytest.mark.parametrize("rows", [20_000, 2_200_000])  # The search for a quantile takes wider digits in many rows.
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_flag_rate_chooses_the_quantile_of_the_reference(scoresweep, rows, dtype):
