@@ -75,6 +75,7 @@ add_library(scoresweep
   rows/partition.cpp
   rows/row_set.cpp
   rows/row_store.cpp
+  rows/scratch_file.cpp
   rows/slice_order.cpp
   rows/unit_weights.cpp
   support/buffer.cpp

@@ -51,7 +51,8 @@ gtest_discover_tests(allocation_tests)
 
 # For ThreadSanitizer, which needs a build of its own: only the dictionary and the row store, with what they call.
 set(threaded ingest/dictionary metrics/score_order request/plan request/request rows/extents rows/memory_budget
-  rows/row_set rows/row_store rows/slice_order support/buffer support/memory support/text support/workers)
+  rows/row_set rows/row_store rows/scratch_file rows/slice_order support/buffer support/memory support/text
+  support/workers)
 list(TRANSFORM threaded REPLACE ".+" "${PROJECT_SOURCE_DIR}/host/\\0.cpp")
 add_executable(thread_tests EXCLUDE_FROM_ALL ingest/dictionary_test.cpp rows/row_store_test.cpp ${threaded})
 target_include_directories(thread_tests PRIVATE ${PROJECT_SOURCE_DIR}/host ${PROJECT_SOURCE_DIR}/include)

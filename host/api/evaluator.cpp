@@ -1,3 +1,4 @@
+// The public `Evaluator`, which resolves a request and hands it to an evaluation.
 #include <fstream>
 
 #include <scoresweep/evaluator.hpp>

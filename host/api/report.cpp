@@ -1,3 +1,4 @@
+// The public `Table` and `Report`: reading cells, and finding a metric by its name.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// `scoresweep demo`: reports on built-in data.
 #include <fmt/format.h>
 
 #include <array>
@@ -36,7 +37,7 @@ void show_binary(const DemoOptions& options, const Typed& typed) {
   const Report report = Evaluator(options.execution).evaluate(data.dataset(), request);
   const RowSet rows{data.dataset()};
   Workers workers(options.execution.threads);
-  const ShortThresholds thresholds(report, {&rows, 1}, workers);
+  const ShortThresholds thresholds(report, {&rows, 1}, {}, workers);
   show(report, options, typed, eval_document(thresholds.applied_to(report), request, Length::readable),
        "scoresweep eval FILE --label COL --score COL --at fpr=0.01 --prevalence 0.01,0.001 --volume 1e6");
 }

@@ -164,7 +164,9 @@ Exit evaluate_and_write(const FileOptions& options, const AnyRequest& request, c
   if (!options.tally.empty()) job.on_tally = std::bind_front(&TallyFile::write, &tally.emplace(outputs, options.tally));
   ShortThresholds thresholds;
   if (page != nullptr || options.format != Format::json)
-    job.on_report = [&](const Report& report, std::span<const RowSet> rows) { thresholds = {report, rows, workers}; };
+    job.on_report = [&](const Report& report, std::span<const RowSet> rows) {
+      thresholds = {report, rows, request.thresholds_from, workers};
+    };
 
   Report report = evaluate_with_progress(std::move(job), request, curves.get());
   record(typed, report.settings);

@@ -4,7 +4,7 @@
 
 #include "binary/evaluate.hpp"
 #include "cluster/executor.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "support/sampling.hpp"
 
 namespace scoresweep::detail {

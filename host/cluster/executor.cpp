@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "backend/host/label_totals.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "support/memory.hpp"
 
 namespace scoresweep::detail {

@@ -7,7 +7,7 @@
 #include <scoresweep/error.hpp>
 
 #include "backend/gpu.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "rows/row_source.hpp"
 #include "support/memory.hpp"
 

@@ -15,7 +15,7 @@ namespace scoresweep::detail {
 /// none if a class is missing.
 void add_sketch_objectives(std::vector<Objective>& objectives, Counts total, bool weighted);
 
-/// From what those objectives chose.
+/// The curve through the points that those objectives chose.
 std::vector<SketchPoint> sketch_of(std::span<const BestPoint> best_points, Counts total, ScoreOrder order);
 
 /// The same for the edges between the cells of a bootstrap, in each of so many segments. They do not depend on the

@@ -6,7 +6,7 @@
 #include "backend/host/calibrate.hpp"
 #include "backend/host/label_totals.hpp"
 #include "engine/ranges.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 
 namespace scoresweep::detail {
 namespace {
@@ -35,6 +35,10 @@ class Streaming::RangedSource : public RowSource {
     std::vector<RangeCarry> carry = carry_at_top(counted());
     SweepResult result(sweeps, query);
     for (std::size_t range = 0; range < ranges_.size(); ++range) {
+      // The disk reads the next range while this one is swept. A range of one score may be too large for that.
+      if (const std::size_t next = range + 1; next < ranges_.size() && !ranges_.keys(next).is_one_score()) {
+        std::ranges::for_each(ranges_.rows(next), &Extent::prefetch);
+      }
       const KeyRange keys = ranges_.keys(range);
       const SweepQuery asked = about_range(query, keys, carry);
       const bool at_most_one_score = ranges_.rows(range).empty() || keys.is_one_score();

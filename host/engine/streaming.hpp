@@ -1,4 +1,4 @@
-// Out-of-core evaluation.
+// Out-of-core evaluation: takes rows that do not fit in memory to a back end, one range of score at a time.
 #pragma once
 
 #include <cstdint>

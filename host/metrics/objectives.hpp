@@ -17,7 +17,7 @@ struct Objective {
     fpr_at_most,       ///< the most positives within the target
     fpr_past,          ///< the first step past the target
     recall_at_least,   ///< the first step to reach the target
-    flagged_at_most,   ///< the most rows within this share of all; needs a complete sweep, and a query without the next
+    flagged_at_most,   ///< the most rows within this share of all; needs a complete sweep
     flagged_at_least,  ///< the first step to flag this weight, or else the last row; needs a complete sweep
     // Found by `scan`.
     precision_at_least,

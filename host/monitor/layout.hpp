@@ -27,7 +27,7 @@ struct TrafficLayout {
   std::vector<std::int32_t> stratum_of;             ///< each period has its own; empty without --sampled-by
 
   [[nodiscard]] std::size_t cells() const { return period_of.size(); }
-  /// Of slices and periods.
+  /// A pair is one slice in one period.
   [[nodiscard]] std::size_t pairs() const { return slices.size() * periods.size(); }
   [[nodiscard]] std::size_t pair(std::size_t slice, std::size_t period) const {
     return slice * periods.size() + period;

@@ -12,6 +12,7 @@
 #include "multiclass/evaluate.hpp"
 #include "multiclass/names.hpp"
 #include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "support/sorted.hpp"
 #include "support/text.hpp"
 

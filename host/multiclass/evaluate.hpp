@@ -62,7 +62,7 @@ ClassBatch plain_batch_of(const ClassDataset& dataset, const ClassModel& model, 
 /// Takes a class's areas and points from a measurement of its job.
 void keep_sweep(const Measurement& measured, std::size_t job, SliceRef place, ClassSums& sums);
 
-/// One that holds all of a model's scores.
+/// The type that holds all of a model's scores.
 Type common_type(const std::vector<Column>& scores);
 
 /// Whether even a class without true rows is swept.

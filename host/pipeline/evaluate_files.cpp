@@ -52,7 +52,7 @@ void check_mixed_types(const std::set<Type>& types, const ClassRequest& request)
   check_threshold(types, request.threshold.value_or(0), "--threshold");
 }
 
-/// Classes, and the paired DeLong test, need all rows in memory.
+/// Classes need all rows in memory, and the paired DeLong test is used only where they are.
 std::int64_t memory_for_whole_rows(const FileJob& job) {
   return std::max(memory_for_rows(job.memory_limit), kAlwaysAllowed);
 }
@@ -82,7 +82,8 @@ void save_tally(const FileJob& job, Engine& engine, std::span<RowSet> all, const
   }
 }
 
-Report announced(const FileJob& job, Report report, std::span<const RowSet> rows) {
+/// Passes a report on, after the job's `on_report` has seen it with its rows.
+Report with_callback(const FileJob& job, Report report, std::span<const RowSet> rows) {
   if (job.on_report) job.on_report(report, rows);
   return report;
 }
@@ -99,7 +100,7 @@ Report evaluate_tallies(const FileJob& job, Request request) {
     }
     save_tally(job, engine, tallies.models, tallies.info.positive, request.negative_rate);
   }
-  return announced(job, evaluate_binary(engine, tallies.models, request), tallies.models);
+  return with_callback(job, evaluate_binary(engine, tallies.models, request), tallies.models);
 }
 
 }  // namespace
@@ -112,21 +113,21 @@ Report evaluate_files(FileJob job, const Request& request) {
                 request.uncertainty.baseline ? memory_for_whole_rows(job) : memory_for_rows(job.memory_limit));
   RowSet rows = read_for(engine, job, request, &request);
   if (job.on_tally) save_tally(job, engine, {&rows, 1}, positive_labels(job.selection), request.negative_rate);
-  return announced(job, evaluate_binary(engine, rows, request), {&rows, 1});
+  return with_callback(job, evaluate_binary(engine, rows, request), {&rows, 1});
 }
 
 Report evaluate_files(FileJob job, const ClassRequest& request) {
   job.selection.classes = true;
   Engine engine(job.execution, memory_for_whole_rows(job));
   const RowSet rows = read_for(engine, job, request);
-  return announced(job, evaluate_classes(engine, rows, request), {&rows, 1});
+  return with_callback(job, evaluate_classes(engine, rows, request), {&rows, 1});
 }
 
 Report evaluate_files(FileJob job, const MonitorRequest& request) {
   job.selection.monitor = true;
   Engine engine(job.execution, memory_for_rows(job.memory_limit));
   const RowSet rows = read_for(engine, job, request);
-  return announced(job, evaluate_periods(engine, rows, request), {&rows, 1});
+  return with_callback(job, evaluate_periods(engine, rows, request), {&rows, 1});
 }
 
 }  // namespace scoresweep::detail

@@ -1,3 +1,4 @@
+// The report's tables of calibration and reliability.
 #include <fmt/format.h>
 
 #include "report/eval_tables.hpp"

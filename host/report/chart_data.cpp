@@ -1,3 +1,4 @@
+// The data of the charts that the HTML pages share.
 #include <algorithm>
 #include <map>
 #include <ranges>

@@ -1,3 +1,4 @@
+// The HTML page of `classes`.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The HTML page of `eval`.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Renders a document as Markdown.
 #include <fmt/format.h>
 
 #include <cctype>

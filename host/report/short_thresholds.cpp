@@ -24,14 +24,19 @@ bool has_thresholds(const Table& table) {
 
 }  // namespace
 
-ShortThresholds::Threshold ShortThresholds::Threshold::in(const Table& table, std::int64_t row, double exact) {
+ShortThresholds::Threshold ShortThresholds::threshold_in(const Table& table, std::int64_t row, double exact) const {
   constexpr std::string_view kTyped = "threshold=";
   const std::string rule = table.has("rule") ? meaning_of(table.text(row, "rule")) : "";
+  std::optional<double> typed = carried_rules_.contains(rule) ? std::optional(exact) : std::nullopt;
+  if (rule.starts_with(kTyped)) typed = parse_number(rule.substr(kTyped.size()));
   return {std::string(table.text(row, "model")), std::string(table.has("class") ? table.text(row, "class") : ""), exact,
-          rule.starts_with(kTyped) ? parse_number(rule.substr(kTyped.size())) : std::nullopt};
+          typed};
 }
 
-ShortThresholds::ShortThresholds(const Report& report, std::span<const RowSet> rows, Workers& workers) {
+ShortThresholds::ShortThresholds(const Report& report, std::span<const RowSet> rows,
+                                 std::span<const ChosenThreshold> carried, Workers& workers) {
+  for (const ChosenThreshold& chosen : carried)
+    carried_rules_.insert(chosen.rule.empty() ? "" : meaning_of(chosen.rule));
   // Where the files differ in the type of their scores, a short threshold could not be typed back.
   if (!rows.front().mixed_types.empty()) return;
   const std::optional<ClassDataset>& dataset = rows.front().classes;
@@ -45,7 +50,7 @@ ShortThresholds::ShortThresholds(const Report& report, std::span<const RowSet> r
       const std::int64_t end = index.row({model, are_few(table.size()) ? index.slices() : 1});
       for (std::int64_t row = index.row({model}); row < end; ++row) {
         if (const Figure exact = table.number(row, "threshold"))
-          shown_.emplace(Threshold::in(table, row, *exact), *exact);
+          shown_.emplace(threshold_in(table, row, *exact), *exact);
       }
     }
   }
@@ -107,7 +112,7 @@ Report ShortThresholds::applied_to(Report report) const {
     std::vector<Table::Field> fields(table.fields().begin(), table.fields().end());
     std::ranges::find(fields, "threshold", &Table::Field::name)->cell = [this, table](std::int64_t row) {
       const Figure exact = table.number(row, "threshold");
-      return exact ? Value{shown(Threshold::in(table, row, *exact))} : Value{};
+      return exact ? Value{shown(threshold_in(table, row, *exact))} : Value{};
     };
     table = {table.name(), table.size(), std::move(fields)};
   }

@@ -1,3 +1,4 @@
+// Renders a document as aligned text for a terminal.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -148,7 +148,15 @@ AnyRequest with_needs_of_gates(AnyRequest request) {
 }  // namespace
 
 Request resolve(Request request) { return with_needs_of_gates(std::move(request)); }
-ClassRequest resolve(ClassRequest request) { return with_needs_of_gates(std::move(request)); }
+
+ClassRequest resolve(ClassRequest request) {
+  request = with_needs_of_gates(std::move(request));
+  if (request.threshold_rule && request.threshold_rule->kind == Rule::Kind::threshold) {
+    request.threshold = request.threshold_rule->value;  // This rule chooses nothing.
+    request.threshold_rule.reset();
+  }
+  return request;
+}
 
 Needs needs_met_by(const Request& request) { return shared_needs_met_by(request) | kNeedsAreas; }
 Needs needs_met_by(const ClassRequest& request) { return shared_needs_met_by(request) | (request.top ? kNeedsTop : 0); }

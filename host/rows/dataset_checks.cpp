@@ -1,4 +1,5 @@
 #include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 
 #include <fmt/format.h>
 

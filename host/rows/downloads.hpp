@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "backend/gpu.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "support/buffer.hpp"
 
 namespace scoresweep::detail {

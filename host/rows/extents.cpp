@@ -1,68 +1,11 @@
 #include "rows/extents.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-#include <system_error>
-
-#include <scoresweep/error.hpp>
 
 #include "metrics/values.hpp"
 
 namespace scoresweep::detail {
-namespace {
-
-/// Repeats a read or write until all is moved, since either may stop short.
-template <class Move>
-bool move_all(std::int64_t bytes, Move move) {
-  for (std::int64_t done = 0; done < bytes;) {
-    errno = EIO;
-    const std::int64_t moved = move(done);
-    if (moved <= 0 && errno != EINTR) return false;
-    if (moved > 0) done += moved;
-  }
-  return true;
-}
-
-}  // namespace
-
-ScratchFile::ScratchFile() {
-  const char* chosen = std::getenv("TMPDIR");
-  folder_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string path = folder_ + "/scoresweep-XXXXXX";
-  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) fail("create");
-  unlink(path.c_str());
-}
-
-ScratchFile::~ScratchFile() { close(descriptor_); }
-
-std::int64_t ScratchFile::append(const void* data, std::int64_t bytes) {
-  const std::int64_t offset = size_.fetch_add(bytes);
-  const auto write = [&](std::int64_t done) {
-    return pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done, offset + done);
-  };
-  if (!move_all(bytes, write)) fail("write");
-  return offset;
-}
-
-void ScratchFile::read(std::int64_t offset, std::int64_t bytes, void* destination) const {
-  const auto read = [&](std::int64_t done) {
-    return pread(descriptor_, static_cast<char*>(destination) + done, bytes - done, offset + done);
-  };
-  if (!move_all(bytes, read)) fail("read");
-}
-
-void ScratchFile::fail(const char* action) const {
-  const std::string reason = std::generic_category().message(errno);
-  throw SystemError(fmt::format("cannot {} a temporary file in {}: {}", action, folder_, reason),
-                    "set TMPDIR to a folder with room, or raise --memory-limit if the rows go past it");
-}
 
 void copy_values(const Column& from, Type type, void* destination) {
   const int width = size_of(type);
@@ -132,6 +75,12 @@ void Extent::read(std::size_t column, Type type, void* destination) const {
     stored.data = narrow.data<char>();
   }
   copy_values(stored, type, destination);
+}
+
+void Extent::prefetch() const {
+  for (std::size_t i = 0; file_ != nullptr && i < columns_.size(); ++i) {
+    file_->prefetch(offsets_[i], columns_[i].size * size_of(columns_[i].type));
+  }
 }
 
 std::int64_t rows_in(const Extents& extents) {

@@ -2,40 +2,17 @@
 // memory.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include <scoresweep/dataset.hpp>
 
+#include "rows/scratch_file.hpp"
 #include "support/buffer.hpp"
 #include "support/workers.hpp"
 
 namespace scoresweep::detail {
-
-/// A file in the temporary folder that has no name, so it is gone however the process ends. Any threads may use it at
-/// once. Failures throw SystemError.
-class ScratchFile {
- public:
-  ScratchFile();
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
-
-  /// Returns where the bytes went.
-  std::int64_t append(const void* data, std::int64_t bytes);
-  void read(std::int64_t offset, std::int64_t bytes, void* destination) const;
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-
- private:
-  [[noreturn]] void fail(const char* action) const;
-
-  std::string folder_;
-  int descriptor_ = -1;
-  std::atomic<std::int64_t> size_ = 0;
-};
 
 /// Copies host values to contiguous memory, as their own type or widened to float32 or float64.
 void copy_values(const Column& from, Type type, void* destination);
@@ -55,6 +32,8 @@ class Extent {
   /// Only the columns at these positions.
   [[nodiscard]] Extent select(std::span<const std::size_t> positions) const;
   void read(std::size_t column, Type type, void* destination) const;
+  /// Has the disk start on the rows, so that a later `read` need not wait.
+  void prefetch() const;
 
  private:
   Extent() = default;

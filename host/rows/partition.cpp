@@ -96,6 +96,8 @@ Partition::Partition(const Extents& rows, std::span<const Type> types, std::size
   std::vector<std::vector<std::uint32_t>> ends(runs.size());
   std::vector<std::optional<Extent>> written(runs.size());
   workers.run(std::ssize(runs), [&](std::int64_t run, int worker) {
+    if (const std::size_t next = run + workers.count(); next < runs.size())
+      std::ranges::for_each(runs[next], &Extent::prefetch);
     ends[run].resize(count);
     written[run].emplace(sorters[worker].sort(runs[run], types, assign, ends[run]), *file);
   });

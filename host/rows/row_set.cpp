@@ -1,12 +1,27 @@
 #include "rows/row_set.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "rows/downloads.hpp"
 
 namespace scoresweep::detail {
+namespace {
+
+/// Lets `remove` take columns out of a dataset, and returns the positions that the others had.
+template <class Remove>
+std::vector<std::size_t> positions_after(Dataset& dataset, Remove remove) {
+  // While it does, each column has its position in place of its size.
+  const std::vector<Column> before = columns_of(dataset);
+  for_each_column(dataset, [position = 0](Column& column) mutable { column.size = position++; });
+  remove(dataset);
+  std::vector<std::size_t> positions;
+  for_each_column(dataset, [&](Column& column) { column = before[positions.emplace_back(column.size)]; });
+  return positions;
+}
+
+}  // namespace
 
 void InputRecord::add_to(Report& report) const {
   report.settings.rows_read = rows_read;
@@ -41,32 +56,22 @@ std::int64_t RowSet::row_bytes() const {
 }
 
 RowSet RowSet::select(std::size_t first, std::size_t count, bool groups) const {
-  Dataset selected = schema;
-  selected.models.assign(schema.models.begin() + first, schema.models.begin() + first + count);
-  if (!groups) selected.groups.reset();
-  const std::size_t left_out = schema.models.size() - count;
-  std::vector<std::size_t> positions = {0};
-  for (std::size_t i = 1; i < columns_of(selected).size(); ++i)
-    positions.push_back(i + (i <= count ? first : left_out));
-  return {std::move(selected), detail::select(extents, positions), order};
+  RowSet selected{schema, {}, order};
+  selected.extents = detail::select(extents, positions_after(selected.schema, [&](Dataset& own) {
+                                      own.models =
+                                          std::vector(own.models.begin() + first, own.models.begin() + first + count);
+                                      if (!groups) own.groups.reset();
+                                    }));
+  return selected;
 }
 
 void RowSet::drop_last_slicing() {
   if (classes) return classes->slicings.pop_back();
-  schema.slicings.pop_back();
-  std::vector<std::size_t> positions(columns_of(schema).size());
-  std::iota(positions.begin(), positions.end(), 0);
-  if (schema.groups) ++positions.back();
-  extents = detail::select(extents, positions);
+  extents = detail::select(extents, positions_after(schema, [](Dataset& own) { own.slicings.pop_back(); }));
 }
 
 void RowSet::drop_costs() {
-  if (!schema.costs) return;
-  schema.costs.reset();
-  const std::size_t place = 1 + schema.models.size() + (schema.weights ? 1 : 0);
-  std::vector<std::size_t> positions(columns_of(schema).size());
-  for (std::size_t i = 0; i < positions.size(); ++i) positions[i] = i < place ? i : i + 1;
-  extents = detail::select(extents, positions);
+  extents = detail::select(extents, positions_after(schema, [](Dataset& own) { own.costs.reset(); }));
 }
 
 const Dataset& RowSet::load(const Extents& some, Loader& loader, Workers& workers) {

@@ -1,4 +1,4 @@
-// Makes a back end's batches from a dataset.
+// `RowSource`, through which a measurement reaches a back end wherever the rows lie, and the batches of a dataset.
 #pragma once
 
 #include <cstddef>

@@ -8,7 +8,7 @@
 #include <scoresweep/error.hpp>
 
 #include "metrics/score_order.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "rows/slice_order.hpp"
 #include "support/text.hpp"
 

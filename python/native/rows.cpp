@@ -1,4 +1,4 @@
-// The passes over a batch's rows that NumPy would make in several, or with a branch at each row.
+// The passes over arrays of rows that NumPy would make in several, or with a branch at each row.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>

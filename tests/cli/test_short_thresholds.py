@@ -114,3 +114,31 @@ def test_over_files_of_two_types_it_can_be_typed_back(scoresweep):
     words = ("eval", "in.parquet", "more.csv", "--label", "y", "--score", "s")
     (shown,) = printed(scoresweep(*words, "--at", "recall=1").stdout)
     assert scoresweep.json(*words, "--at", f"threshold={shown}")["points"][0]["tp"] == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "choice"),
+    [
+        ("eval --label y_a --score p_a", "--at=max-f1"),
+        ("monitor --over day --score p_a", "--at=flag-rate=0.3"),
+        ("classes --label y_* --score p_*", "--threshold=max-f1"),
+    ],
+)
+def test_a_carried_one_is_not_shortened_on_other_rows(scoresweep, words, choice):
+    random = np.random.default_rng(0)
+
+    def run(rows, *more):
+        scores = {name: random.random(rows).astype(np.float32) for name in ("p_a", "p_b")}
+        marks = {"y_a": scores["p_a"] > 0.55, "y_b": scores["p_b"] > 0.55}
+        write(scoresweep, **scores, **marks, day=np.arange(rows) % 2)
+        return [float(text) for text in printed(scoresweep(*words.split(), "in.parquet", *more).stdout)]
+
+    chosen = run(20_000, choice, "--out", "out")
+    assert chosen
+    assert run(8, "--thresholds-from", "out/report.json") == pytest.approx(chosen, abs=1e-3)
+
+
+def test_a_typed_one_of_labels_stays_as_typed(scoresweep):
+    write(scoresweep, y_a=[0, 1], y_b=[1, 0], p_a=[0.1, 0.9], p_b=[0.9, 0.1])
+    words = ("classes", "in.parquet", "--label", "y_*", "--score", "p_*", "--threshold")
+    assert scoresweep(*words, "threshold=0.777").stdout == scoresweep(*words, "0.777").stdout

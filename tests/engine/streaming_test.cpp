@@ -8,7 +8,7 @@
 #include "binary/evaluate.hpp"
 #include "helpers/report_checks.hpp"
 #include "helpers/samples.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 #include "rows/row_store.hpp"
 
 namespace scoresweep::detail {

@@ -5,7 +5,7 @@
 #include "binary/evaluate.hpp"
 #include "helpers/class_samples.hpp"
 #include "helpers/report_checks.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 
 namespace scoresweep::detail {
 namespace {

@@ -2,7 +2,7 @@
 #include "backends_under_test.hpp"
 #include "helpers/class_samples.hpp"
 #include "helpers/report_checks.hpp"
-#include "rows/dataset_checks.hpp"
+#include "rows/dataset_columns.hpp"
 
 namespace scoresweep::detail {
 namespace {

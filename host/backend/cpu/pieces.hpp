@@ -36,8 +36,8 @@ class Pieces {
     };
     scratch_.resize(std::max<std::size_t>(scratch_.size(), workers.count()));
     workers.run(bins.size(), [&](std::int64_t bin, int worker) {
-      // A thread adds up its own bin first, which brings the weights into its cache. Others have begun the earlier
-      // ones.
+      // A thread totals its own bin first, which brings the weights into its cache. So once a bin is in use, no other
+      // thread reads it.
       std::optional<FixedSums> end;
       if (bins[bin].range + 1 < bins[bin].ranges) end = total_of(bin);
       FixedSums start;

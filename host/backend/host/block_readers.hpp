@@ -95,14 +95,6 @@ void read_segments(const Segments& segments, RowRange rows, std::uint32_t* ids);
 template <class Key>
 std::vector<Key> sample_keys(const Job& job, std::size_t size);
 
-/// Writes twice each row's segment, plus 1 for a negative. Takes up to a block of rows.
-inline void read_runs(const Batch& batch, int truth, RowRange rows, std::uint32_t* runs) {
-  std::uint8_t flags[kBlockRows];
-  read_flags(batch.truths[truth], rows, flags);
-  if (batch.segments) read_segments(*batch.segments, rows, runs);
-  for (std::int64_t i = 0; i < rows.count; ++i) runs[i] = (batch.segments ? 2 * runs[i] : 0) + 1 - flags[i];
-}
-
 /// Appends each key to its class, and returns how many are positive.
 template <class Key>
 std::int64_t split_keys(const Key* keys, const std::uint8_t* flags, std::int64_t count, Key* positives, Key* negatives);

@@ -1,3 +1,4 @@
+// Reads Parquet with Arrow, a row group to each thread.
 #include <arrow/array/array_dict.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
@@ -17,7 +18,7 @@
 #include "io/formats/arrow_status.hpp"
 #include "io/formats/reader.hpp"
 #include "io/tally/tally_format.hpp"
-#include "rows/extents.hpp"
+#include "rows/scratch_file.hpp"
 #include "support/sorted.hpp"
 
 namespace scoresweep::detail {
