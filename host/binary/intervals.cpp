@@ -107,7 +107,14 @@ class BinaryIntervals : public IntervalSource {
       sweeps.add(cells, count, rows.schema.models.front());
     }
     const auto size_of = [&](const Estimate& estimate) {
-      return sweeps.size_of(estimate, place_of(estimate), results_.groups.has_value());
+      SampleSize size = sweeps.size_of(estimate, place_of(estimate), results_.groups.has_value());
+      if (const std::optional<Groups>& groups = rows.schema.groups) {
+        const auto [positives, negatives] = measured->in_weight(measured->total(place_of(estimate)));
+        const double rarer = std::min(positives, negatives) / (positives + negatives);
+        const auto slice_rows = static_cast<double>(results_.slices[estimate.slice].rows);
+        size.group_rows = std::fmax(rarer * slice_rows / static_cast<double>(groups->count), 1);
+      }
+      return size;
     };
     replicates.draw(sums, asked_, engine_.workers(), size_of,
                     [&](std::span<const Replicate> batch) { read(batch, sweeps, rows.schema, replicates); });
@@ -231,6 +238,8 @@ bool have_same_values(const Column& a, const Column& b) {
 std::optional<Interval> rate_interval(std::string_view column, Counts flagged, Counts rows, double level) {
   if (column == "recall") return wilson_interval(flagged.pos, rows.pos, level);
   if (column == "fpr") return wilson_interval(flagged.neg, rows.neg, level);
+  if (column == "fnr") return wilson_interval(rows.pos - flagged.pos, rows.pos, level);
+  if (column == "specificity") return wilson_interval(rows.neg - flagged.neg, rows.neg, level);
   if (column == "precision") return wilson_interval(flagged.pos, flagged.pos + flagged.neg, level);
   if (column == "balanced_accuracy") return posterior_interval(flagged, rows, level);
   return std::nullopt;

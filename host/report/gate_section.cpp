@@ -1,3 +1,4 @@
+// The report's verdict on the gates, and their table.
 #include <fmt/format.h>
 
 #include <algorithm>

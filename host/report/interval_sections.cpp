@@ -1,3 +1,4 @@
+// The report's verdict on the baseline, and its tables of intervals and comparisons.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -106,7 +106,8 @@ def test_wilson_and_the_posterior_agree_with_scipy(scoresweep, counts):
     scoresweep.write("in.csv", f"s,yes,no\n1,{tp},{fp}\n0,{fn},{tn}\n")
     options = ("--counts", "yes,no", "--score", "s", "--at", "threshold=1", "--ci", 0.9, "--bootstrap", 0)
     table = scoresweep.json("eval", "in.csv", *options)["intervals"]
-    for rate, hits, misses in ("recall", tp, fn), ("fpr", fp, tn), ("precision", tp, fp):
+    rates = {"recall": (tp, fn), "fnr": (fn, tp), "fpr": (fp, tn), "specificity": (tn, fp), "precision": (tp, fp)}
+    for rate, (hits, misses) in rates.items():
         expected = stats.binomtest(hits, hits + misses).proportion_ci(0.9, "wilson")
         assert limits(find(table, "s", f"{rate}@threshold=1")) == pytest.approx([*expected], abs=1e-12)
     value = (tp / (tp + fn) + tn / (tn + fp)) / 2
@@ -272,7 +273,9 @@ def test_no_limit_has_zero_width_where_no_mistake_was_seen(scoresweep, options):
 def test_an_unseen_false_alarm_gives_the_limit_of_clopper_and_pearson(scoresweep):
     scoresweep.write("in.csv", "s,yes,no\n1,150,0\n0,0,2000\n")
     asked = ("--counts", "yes,no", "--score", "s", "--at", "threshold=1", "--ci", 0.95)
-    row = find(scoresweep.json("eval", "in.csv", *asked)["intervals"], "s", "specificity@threshold=1")
+    # In a scenario, no rate has a closed form.
+    table = scoresweep.json("eval", "in.csv", *asked, "--prevalence", 0.1)["intervals"]
+    row = find(table, "s", "specificity@threshold=1", scenario=0.1)
     assert [1 - row["low"], row["high"]] == pytest.approx([stats.beta.ppf(0.975, 1, 2000), 1], rel=0.05)
 
 
@@ -322,7 +325,9 @@ def test_in_a_scenario_a_flag_rate_fixes_the_fpr_too(scoresweep, data):
 def test_a_rate_with_few_mistakes_has_the_limits_of_jeffreys(scoresweep):
     scoresweep.write("in.csv", "s,yes,no\n1,150,3\n0,0,197\n")
     asked = ("--counts", "yes,no", "--score", "s", "--at", "threshold=1", "--ci", 0.9, "--bootstrap", 8000)
-    row = find(scoresweep.json("eval", "in.csv", *asked)["intervals"], "s", "specificity@threshold=1")
+    # In a scenario, no rate has a closed form.
+    table = scoresweep.json("eval", "in.csv", *asked, "--prevalence", 0.1)["intervals"]
+    row = find(table, "s", "specificity@threshold=1", scenario=0.1)
     assert [1 - row["high"], 1 - row["low"]] == pytest.approx(stats.beta.ppf([0.05, 0.95], 3.5, 197.5), rel=0.08)
 
 
@@ -401,3 +406,17 @@ def test_the_settings_repeat_the_run_with_its_defaults(scoresweep, four_rows, ty
     options = report["settings"]["options"]
     assert {name: values for name, values in options.items() if f"--{name}" not in four_rows + typed} == defaults
     assert scoresweep.json("eval", "in.csv", *(f"--{name}={value}" for name, (value,) in options.items())) == report
+
+
+def test_ten_large_groups_can_tell_a_better_model(scoresweep):
+    """An unseen group that only one model gets wrong would hide a gain of 0.1 in every group that was seen."""
+    random = np.random.default_rng(3)
+    labels = random.random(2000) < 0.2
+    noise = random.normal(size=2000)
+    rows = (
+        f"{y:d},{own + y},{own + 1.6 * y},{row // 200}\n"
+        for row, (y, own) in enumerate(zip(labels.tolist(), noise, strict=True))
+    )
+    scoresweep.write("in.csv", "y,a,b,id\n" + "".join(rows))
+    row = find(scoresweep.json(*EVAL, "--baseline", "a", "--group", "id")["comparisons"], "b", "roc_auc")
+    assert 0 < row["low"] < stats.norm.cdf(1.6 / 2**0.5) - stats.norm.cdf(1 / 2**0.5) < row["high"]

@@ -36,11 +36,13 @@ double unbiased(double deviation, SampleSize size) {
   return deviation * std::sqrt((size.units + 1) / (size.units - 1));
 }
 
-/// From 0 where the unseen rows move an estimate by less than its standard error, to 1 where they move it by two.
-double thinness_of(const Deviations& own) {
+/// From 0 where the unseen rows move an estimate by less than its standard error, to 1 where they move it by two. Only
+/// one in `rows` of them counts.
+double thinness_of(const Deviations& own, double rows = 1) {
   const Moments drawn = moments_of(own.drawn);
   const double moved = std::max(std::abs(moments_of(own.with_mistakes).mean - drawn.mean),
-                                std::abs(moments_of(own.with_successes).mean - drawn.mean));
+                                std::abs(moments_of(own.with_successes).mean - drawn.mean)) /
+                       rows;
   return moved < 2 * drawn.deviation ? std::fdim(moved / drawn.deviation, 1) : 1;
 }
 
@@ -119,9 +121,12 @@ Interval bootstrap_difference(double delta, const Deviations& own, const Deviati
   if (size.is_too_small() || std::isnan(deviation)) return kNoBootstrapLimits;
 
   // An unseen row that one model gets right and the other wrong would double a sound interval of average precision. So
-  // it counts only as far as either model's evidence is thin, or if no row was seen to part them.
+  // it counts only as far as either model's evidence is thin, or if no row was seen to part them. Where it is thin only
+  // for want of groups, which Student's interval allows for, an unseen group counts by the root of its rows, as
+  // the sum of so many independent ones would.
   const bool never_differ = deviation <= kRounding + 1e-6 * moments_of(own.drawn).deviation;
-  const double share = never_differ ? 1 : std::max(thinness_of(own), thinness_of(baseline));
+  const auto thinness = [&](double rows) { return std::max(thinness_of(own, rows), thinness_of(baseline, rows)); };
+  const double share = never_differ ? 1 : std::max(thinness(size.group_rows), thinness(1) / std::sqrt(size.group_rows));
   const auto percentiles = [&](std::span<const float> model, std::span<const float> other) {
     return percentiles_of(own, level,
                           [&](std::size_t i) { return delta + drawn[i] + share * (model[i] - other[i] - drawn[i]); });

@@ -11,8 +11,9 @@ namespace scoresweep::detail {
 struct SampleSize {
   static constexpr double kFewestGroups = 4;
 
-  double units = 0;    ///< of the class that limits it
-  double freedom = 0;  ///< Student's degrees of freedom
+  double units = 0;       ///< of the class that limits it
+  double freedom = 0;     ///< Student's degrees of freedom
+  double group_rows = 1;  ///< of the rarer class in an average group, and at least 1
 
   /// From each class's effective number of buckets. Too few of one class alone do not rule out an interval, since the
   /// unseen rows make up for them.
