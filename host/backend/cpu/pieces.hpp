@@ -66,7 +66,7 @@ class Pieces {
   static FixedSum weight_in(std::span<const RowSpan<Key>> row_spans, int unit_exponent) {
     FixedSum sum = 0;
     for (const RowSpan<Key>& row_span : row_spans) {
-      const RowSpan<Key>& next = after(row_span, row_spans);
+      const RowSpan<Key> next = after(row_span, row_spans);
       sum += sum_fixed(row_span.weights, row_span.size, unit_exponent, next.weights);
     }
     return sum;

@@ -32,7 +32,7 @@ struct Bounds {
     std::fill_n(sums, size + 1, 0);
     std::array<std::uint32_t, kBlockRows> slots;
     for (const RowSpan<Key>& row_span : row_spans) {
-      const RowSpan<Key>& next = after(row_span, row_spans);
+      const RowSpan<Key> next = after(row_span, row_spans);
       RowRange{0, row_span.size}.for_each_block([&](const RowRange block) {
         find_cells(row_span, block, slots.data());
         find_slots(row_span.keys + block.first, block.count, next.keys, slots.data());

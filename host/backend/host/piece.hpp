@@ -30,7 +30,7 @@ struct Piece {
 
 /// The span to prefetch while one is worked on. Pages lie apart, so the hardware cannot follow them.
 template <class Key>
-const RowSpan<Key>& after(const RowSpan<Key>& one, std::span<const RowSpan<Key>> all) {
+RowSpan<Key> after(const RowSpan<Key>& one, std::span<const RowSpan<Key>> all) {
   return &one == &all.back() ? one : (&one)[1];
 }
 
