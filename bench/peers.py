@@ -199,7 +199,6 @@ def run_extras(options: argparse.Namespace) -> None:
             "weights": {"at": (), "weight": random.random(rows)},
             "300 slices": {"at": (), "by": random.integers(0, 300, rows)},
             "1,000 slices": {"at": (), "by": random.integers(0, 1000, rows)},
-            "all points of the curves": {"at": (), "curves": True},
             "groups of 10 rows, numbered from 0": {"at": (), "group": users},
             "groups of 10 rows, with 64-bit ids": {"at": (), "group": users * 0x9E3779B97F4A7C1},
         }
