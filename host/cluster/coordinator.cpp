@@ -10,11 +10,6 @@
 namespace scoresweep::detail {
 namespace {
 
-SweepQuery about_model(SweepQuery query, std::size_t model) {
-  if (!query.probes.empty()) query.probes = {query.probes[model]};
-  return query;
-}
-
 void check_rows(std::int64_t found, std::int64_t expected) {
   if (found == expected) return;
   throw InputError("the rows changed while they were evaluated: a lost partition came out differently the next time",

@@ -53,6 +53,11 @@ void move_past(std::vector<RangeCarry>& carry, const LabelTotals& range) {
   }
 }
 
+SweepQuery about_model(SweepQuery query, std::size_t model) {
+  if (!query.probes.empty()) query.probes = {query.probes[model]};
+  return query;
+}
+
 SweepQuery about_range(const SweepQuery& whole, KeyRange keys, std::span<const RangeCarry> carry) {
   const std::span<const WideKey> inside = probes_within(whole, keys);
   SweepQuery asked = whole;

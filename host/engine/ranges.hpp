@@ -30,6 +30,9 @@ std::vector<RangeCarry> carry_at_top(const LabelTotals& whole);
 /// Makes them those of the next.
 void move_past(std::vector<RangeCarry>& carry, const LabelTotals& range);
 
+/// What a query of several models asks of one of them.
+SweepQuery about_model(SweepQuery query, std::size_t model);
+
 /// What to ask of a range, given what is asked of one model's whole sweeps.
 SweepQuery about_range(const SweepQuery& whole, KeyRange keys, std::span<const RangeCarry> carry);
 

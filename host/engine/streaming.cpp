@@ -103,8 +103,7 @@ SweepResult Streaming::measure(const RowSet& rows, Cut cut, const SweepQuery& qu
   for (std::size_t model = 0; model < rows.schema.models.size(); ++model) {
     RangedSource source(*this, rows.select(model, 1, false), all_counted);
     const std::int64_t first_sweep = model * source.load(cut).rows.size();
-    SweepQuery own = query;
-    if (!own.probes.empty()) own.probes = {query.probes[model]};
+    SweepQuery own = about_model(query, model);
     if (own.on_sweep) {
       own.on_sweep = [&](std::int64_t sweep, const Sweep& range) { query.on_sweep(first_sweep + sweep, range); };
     }
